@@ -1,0 +1,34 @@
+"""Array types, and the few operations on them that numpy lacks."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
+Bools = NDArray[np.bool_]
+Texts = NDArray[np.object_]
+
+
+def offsets_of(sizes: Ints) -> Ints:
+    """Where each of several runs starts when they are laid end to end, and where the last one ends."""
+    return np.concatenate(([0], np.cumsum(sizes, dtype=np.int64)))
+
+
+def ranges(starts: Ints, stops: Ints) -> Ints:
+    """`arange(start, stop)` for each pair, joined."""
+    sizes = stops - starts
+    offsets = offsets_of(sizes)
+    joined: Ints = np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], sizes)
+    return joined
+
+
+def draw_per_row(weights: Floats, rows: Ints, rng: np.random.Generator) -> Ints:
+    """For each entry of `rows`, a column drawn in proportion to that row of `weights`."""
+    cumulative = np.cumsum(weights, axis=1, dtype=np.float64)
+    # Shifting row i into [i, i + 1] lets one search serve all rows.
+    ladder = cumulative / cumulative[:, -1:] + np.arange(len(weights))[:, None]
+    found = np.searchsorted(ladder.ravel(), rows + rng.random(len(rows)), side="right")
+    columns: Ints = np.minimum(found - rows * weights.shape[1], weights.shape[1] - 1)
+    return columns

@@ -1,0 +1,1 @@
+"""From people to the car trips of their day."""

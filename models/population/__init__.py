@@ -1,0 +1,1 @@
+"""Synthetic people, learnt from a survey."""

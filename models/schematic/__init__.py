@@ -1,0 +1,1 @@
+"""Schematic cities: road networks generated from a short description of a real one."""

@@ -1,0 +1,1 @@
+"""Physical sensors, their virtual counterparts and the augmented data set."""

@@ -1,0 +1,43 @@
+"""The base of every group of settings, and the value types that they share."""
+
+import re
+from typing import Annotated
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+
+DAY_S = 86_400
+HOUR_S = 3_600
+MAX_TIME_S = 366 * DAY_S
+
+
+class Settings(BaseModel):
+    """Frozen, and strict about unknown keys. A field's docstring is its documentation."""
+
+    model_config = ConfigDict(
+        frozen=True,
+        extra="forbid",
+        allow_inf_nan=False,
+        coerce_numbers_to_str=True,
+        use_attribute_docstrings=True,
+    )
+
+
+def _not_boolean(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError("should be a number")
+    return value
+
+
+def _clock_to_seconds(value: object) -> object:
+    if isinstance(value, str) and ":" in value:
+        clock = re.fullmatch(r"(\d+):([0-5]\d)(?::([0-5]\d))?", value.strip())
+        if clock is None:
+            raise ValueError("should be seconds, H:MM or H:MM:SS")
+        return int(clock[1]) * HOUR_S + int(clock[2]) * 60 + int(clock[3] or 0)
+    return _not_boolean(value)
+
+
+Whole = Annotated[int, BeforeValidator(_not_boolean)]
+Share = Annotated[float, Field(ge=0, le=1), BeforeValidator(_not_boolean)]
+Seconds = Annotated[int, Field(ge=0, le=MAX_TIME_S), BeforeValidator(_clock_to_seconds)]
+Duration = Annotated[int, Field(gt=0, le=MAX_TIME_S), BeforeValidator(_clock_to_seconds)]

@@ -1,0 +1,1 @@
+"""The stages, and the only code that runs SUMO or reads and writes its files."""

@@ -1,0 +1,1 @@
+"""Stages: plain functions from settings and input folders to one output folder."""

@@ -1,0 +1,1 @@
+"""SUMO's programs and file formats."""

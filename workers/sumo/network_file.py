@@ -1,0 +1,176 @@
+"""Reading a SUMO network into a road graph."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field, fields
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from models.errors import InputError
+from models.road_graph import Conflicts, Edges, RoadGraph, Turns
+from workers.sumo import xml_files
+from workers.sumo.xml_files import Element
+
+LAND_USE = ("residents", "jobs", "entry", "exit")
+NOT_ROADS = ("internal", "crossing", "walkingarea")
+Phases = list[tuple[float, str]]
+
+
+@dataclass
+class _Connection:
+    """From one lane to another."""
+
+    edges: tuple[str, str]
+    for_cars: bool
+    via_lane: str | None
+    turnaround: bool
+    state: str
+    signal: str | None
+    signal_index: int
+
+
+@dataclass
+class _Network:
+    edges: dict[str, tuple[float, ...]] = field(default_factory=dict)
+    car_lane_times_s: dict[str, float] = field(default_factory=dict)
+    walking_areas: set[str] = field(default_factory=set)
+    crossings: set[str] = field(default_factory=set)
+    signals: dict[str, Phases] = field(default_factory=dict)
+    junctions: list[tuple[list[str], list[str]]] = field(default_factory=list)
+    """Each junction's incoming lanes, and for each link across it the bits of those it gives way to."""
+    by_lane: dict[str, list[_Connection]] = field(default_factory=lambda: defaultdict(list))
+    schematic: str | None = None
+
+
+def read_network(path: Path) -> tuple[RoadGraph, str | None]:
+    """The graph and, if the network is a schematic one of ours, the name of its city."""
+    network = _Network()
+    readers = {"edge": _edge, "tlLogic": _signal, "junction": _junction, "connection": _connection}
+    for element in xml_files.elements(path, *readers):
+        try:
+            readers[str(element.tag)](network, element)
+        except (KeyError, ValueError, IndexError) as error:
+            place = f"{path.name}, line {element.sourceline}"
+            raise InputError(f"{place}: <{element.tag!s}> has a missing or wrong value: {error}") from None
+    if not network.edges:
+        raise InputError(f"{path.name} has no edges.")
+    length_m, speed_ms, car_lanes, *rest = np.array(list(network.edges.values())).T
+    ids = np.array(list(network.edges), dtype=object)
+    edges = Edges(ids, length_m, speed_ms, car_lanes.astype(np.int64), *rest)
+    return RoadGraph(edges, *_turns(network)), network.schematic
+
+
+@cache
+def _allows_cars(allow: str | None, disallow: str | None) -> bool:
+    if allow:
+        return not {"passenger", "all"}.isdisjoint(allow.split())
+    return {"passenger", "all"}.isdisjoint((disallow or "").split())
+
+
+def _edge(network: _Network, edge: Element) -> None:
+    lanes = list(edge.iterchildren("lane"))
+    car_lanes = [lane for lane in lanes if _allows_cars(lane.get("allow"), lane.get("disallow"))]
+    speeds_ms = [max(0.1, float(lane.attrib["speed"])) for lane in car_lanes or lanes]
+    length_m = max(0.1, float(lanes[0].attrib["length"]))
+    for lane, speed_ms in zip(car_lanes, speeds_ms, strict=False):
+        network.car_lane_times_s[lane.attrib["id"]] = length_m / speed_ms
+    function = edge.get("function")
+    if function in NOT_ROADS:
+        if function != "internal":
+            (network.crossings if function == "crossing" else network.walking_areas).add(edge.attrib["id"])
+        return
+    shape = lanes[0].attrib["shape"].split()
+    ends = [float(value) for point in (shape[0], shape[-1]) for value in point.split(",")[:2]]
+    parameters = {param.get("key"): param.attrib["value"] for param in edge.iterchildren("param")}
+    land_use = [float(parameters.get(f"landuse.{key}", 0)) for key in LAND_USE]
+    network.schematic = parameters.get("schematic", network.schematic)
+    network.edges[edge.attrib["id"]] = (length_m, max(speeds_ms), len(car_lanes), *ends, *land_use)
+
+
+def _signal(network: _Network, logic: Element) -> None:
+    phases = [(float(it.attrib["duration"]), it.attrib["state"]) for it in logic.iterchildren("phase")]
+    network.signals[logic.attrib["id"]] = phases
+
+
+def _junction(network: _Network, junction: Element) -> None:
+    if responses := [request.attrib["response"][::-1] for request in junction.iterchildren("request")]:
+        network.junctions.append((junction.attrib["incLanes"].split(), responses))
+
+
+def _connection(network: _Network, connection: Element) -> None:
+    source, target = connection.attrib["from"], connection.attrib["to"]
+    # Links onto a walking area, and off one to anything but a crossing, have no place in the right of way.
+    if target in network.walking_areas or (source in network.walking_areas and target not in network.crossings):
+        return
+    from_lane, via_lane = f"{source}_{connection.attrib['fromLane']}", connection.get("via")
+    lanes = (from_lane, f"{target}_{connection.attrib['toLane']}", via_lane or from_lane)
+    for_cars = (
+        source in network.edges
+        and all(lane in network.car_lane_times_s for lane in lanes)
+        and _allows_cars(connection.get("allow"), connection.get("disallow"))
+    )
+    network.by_lane[from_lane].append(
+        _Connection(
+            (source, target),
+            for_cars,
+            via_lane,
+            turnaround=connection.get("dir") in ("t", "T"),
+            state=connection.get("state", "M"),
+            signal=connection.get("tl"),
+            signal_index=int(connection.get("linkIndex", -1)),
+        )
+    )
+
+
+def _lights(network: _Network, connection: _Connection) -> Phases:
+    """Each phase's duration and this link's light in it. Empty without signals."""
+    index = connection.signal_index
+    phases = network.signals.get(connection.signal or "", [])
+    return [(duration_s, state[index]) for duration_s, state in phases if 0 <= index < len(state)]
+
+
+def _turns(network: _Network) -> tuple[Turns, Conflicts]:
+    position = {edge_id: index for index, edge_id in enumerate(network.edges)}
+    by_turn: dict[tuple[str, str], list[_Connection]] = defaultdict(list)
+    for connections in network.by_lane.values():
+        for connection in connections:
+            if connection.for_cars:
+                by_turn[connection.edges].append(connection)
+    order = sorted(by_turn, key=lambda pair: position[pair[0]])
+    rows = []
+    for source, target in order:
+        first = by_turn[source, target][0]
+        lights = _lights(network, first)
+        cycle_s = sum(duration_s for duration_s, _ in lights)
+        if cycle_s:
+            shares = [sum(s for s, light in lights if light in kind) / cycle_s for kind in ("GO", "gos")]
+        else:
+            shares = [1.0, 0.0] if first.state in "MOZ" else [0.0, 1.0]
+        crossing_s = network.car_lane_times_s.get(first.via_lane or "", 0.0)
+        lanes = len(by_turn[source, target])
+        rows.append((position[source], position[target], lanes, crossing_s, first.turnaround, cycle_s, *shares))
+    columns = np.array(rows).reshape(-1, len(fields(Turns))).T
+    types = (np.int32, np.int32, np.int32, float, bool, float, float, float)
+    turns = Turns(*(column.astype(kind) for column, kind in zip(columns, types, strict=True)))
+    return turns, _conflicts(network, {pair: index for index, pair in enumerate(order)})
+
+
+def _conflicts(network: _Network, turn_index: dict[tuple[str, str], int]) -> Conflicts:
+    pairs = set()
+    for lanes, responses in network.junctions:
+        links = [connection for lane in lanes for connection in network.by_lane.get(lane, [])]
+        for link, response in zip(links, responses, strict=False):
+            if link.for_cars and "1" in response:
+                pairs |= {
+                    (turn_index[link.edges], turn_index[foe.edges])
+                    for foe, bit in zip(links, response, strict=False)
+                    if bit == "1" and foe.for_cars and _go_together(network, link, foe)
+                }
+    return Conflicts(*np.array(sorted(pairs), dtype=np.int32).reshape(-1, 2).T.copy())
+
+
+def _go_together(network: _Network, link: _Connection, foe: _Connection) -> bool:
+    """At signals, the right of way also lists foes that matter only when the lights are off."""
+    phases = list(zip(_lights(network, link), _lights(network, foe), strict=False))
+    return not phases or any(own in "gos" and other in "GgOo" for (_, own), (_, other) in phases)
