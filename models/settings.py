@@ -17,15 +17,8 @@ class Settings(BaseModel):
         frozen=True,
         extra="forbid",
         allow_inf_nan=False,
-        coerce_numbers_to_str=True,
         use_attribute_docstrings=True,
     )
-
-
-def _not_boolean(value: object) -> object:
-    if isinstance(value, bool):
-        raise ValueError("should be a number")
-    return value
 
 
 def _clock_to_seconds(value: object) -> object:
@@ -34,10 +27,9 @@ def _clock_to_seconds(value: object) -> object:
         if clock is None:
             raise ValueError("should be seconds, H:MM or H:MM:SS")
         return int(clock[1]) * HOUR_S + int(clock[2]) * 60 + int(clock[3] or 0)
-    return _not_boolean(value)
+    return value
 
 
-Whole = Annotated[int, BeforeValidator(_not_boolean)]
-Share = Annotated[float, Field(ge=0, le=1), BeforeValidator(_not_boolean)]
+Share = Annotated[float, Field(ge=0, le=1)]
 Seconds = Annotated[int, Field(ge=0, le=MAX_TIME_S), BeforeValidator(_clock_to_seconds)]
 Duration = Annotated[int, Field(gt=0, le=MAX_TIME_S), BeforeValidator(_clock_to_seconds)]

@@ -91,7 +91,9 @@ def _guess_gateways(graph: RoadGraph, usable: Bools) -> tuple[Floats, Floats]:
     """Fast roads that begin or end at the rim of the map, weighted by their lanes and speed."""
     edges, turns = graph.edges, graph.turns
     starts, ends = shapely.points(edges.start_x, edges.start_y), shapely.points(edges.end_x, edges.end_y)
-    area = shapely.concave_hull(shapely.multipoints(np.concatenate((starts[usable], ends[usable]))), ratio=0.3)
+    area = shapely.concave_hull(
+        shapely.multipoints(np.concatenate((starts[usable], ends[usable]))), ratio=0.3
+    )
     rim = area.boundary.buffer(max(30.0, 0.02 * np.sqrt(area.area)))
     weights = edges.car_lanes * edges.speed_ms**3 * (edges.speed_ms >= SLOWEST_GATEWAY_MS)
 

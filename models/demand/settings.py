@@ -5,7 +5,7 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from models.settings import Settings, Share, Whole
+from models.settings import Settings, Share
 
 MAX_VEHICLES = 10_000_000
 
@@ -16,7 +16,7 @@ Routing = Literal["congestion_aware", "free_flow"]
 class TrafficSettings(Settings):
     """What generated trips depend on."""
 
-    vehicles: Whole = Field(10_000, ge=1, le=MAX_VEHICLES)
+    vehicles: int = Field(10_000, ge=1, le=MAX_VEHICLES)
     """Vehicle trips that depart in the simulated time, met exactly."""
     pattern: Pattern = "balanced"
     """Which of the day's two peaks is the higher."""

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from models.settings import Settings, Whole
+from models.settings import Settings
 
 MAX_PEOPLE = 20_000_000
 
@@ -14,7 +14,7 @@ class PopulationSettings(Settings):
     survey: Path | None = None
     """A CSV or Parquet file with one person a row. By default, a generated demonstration sample."""
     model: Literal["wgan"] = "wgan"
-    size: Whole | None = Field(None, ge=1, le=MAX_PEOPLE)
+    size: int | None = Field(None, ge=1, le=MAX_PEOPLE)
     """By default, as many people as the demand needs."""
-    training_steps: Whole = Field(3000, ge=1, le=1_000_000)
+    training_steps: int = Field(3000, ge=1, le=1_000_000)
     """Generator updates."""

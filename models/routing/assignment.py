@@ -57,7 +57,9 @@ def assign(
     for step, index in enumerate(order):
         if routing == "congestion_aware" and paths:
             flow_per_s = load * (len(batches) / len(paths) / period_s)
-            times_s = delays.under(convolve1d(flow_per_s, [0.25, 0.5, 0.25], axis=0, mode="constant"), period_s)
+            times_s = delays.under(
+                convolve1d(flow_per_s, [0.25, 0.5, 0.25], axis=0, mode="constant"), period_s
+            )
         if index in paths:
             np.subtract.at(load, (paths[index].periods, paths[index].turns), np.float32(1))
         batch = batches[index]

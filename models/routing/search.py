@@ -36,13 +36,17 @@ class Router:
         columns = []
         for _ in range(LANDMARKS):
             landmark = int(remoteness.argmax())
-            away, back = (np.minimum(dijkstra(it, indices=landmark), UNREACHABLE_S) for it in (forward, backward))
+            away, back = (
+                np.minimum(dijkstra(it, indices=landmark), UNREACHABLE_S) for it in (forward, backward)
+            )
             remoteness = np.minimum(remoteness, away + back)
             columns += [-away, back]
         # By the triangle inequality, max(bounds[a] - bounds[b]) never exceeds the time from a to b.
         self._bounds = np.column_stack(columns).astype(np.float32)
 
-    def route(self, origins: Ints, destinations: Ints, start_s: Floats, times_s: Floats, period_s: float) -> Paths:
+    def route(
+        self, origins: Ints, destinations: Ints, start_s: Floats, times_s: Floats, period_s: float
+    ) -> Paths:
         """`times_s` is (periods, turns), and `start_s` counts from the start of its first period."""
         turns = self._graph.turns
         return Paths(

@@ -52,9 +52,9 @@ def run(executable: str, *arguments: str, folder: Path | None = None) -> str:
     return done.stdout
 
 
-def version(executable: str = program("sumo")) -> str:
-    """The program's version and build. Asking also proves that it starts on this machine."""
-    return " ".join(run(executable, "--version").splitlines()[:2])
+def check_installation() -> None:
+    """Fail now, and with advice, if SUMO cannot start on this machine."""
+    run(program("sumo"), "--version")
 
 
 def quote_errors(log: str, *, lines: int = 8) -> str:

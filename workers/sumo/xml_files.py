@@ -31,10 +31,11 @@ def reading(path: Path) -> Iterator[IO[bytes]]:
         raise InputError(f"{path.name} is damaged or is not XML: {error}") from None
 
 
-def root_tag(path: Path) -> str:
+def root_of(path: Path) -> Element:
+    """The root's tag and attributes, without its content."""
     with reading(path) as file:
         _, root = next(etree.iterparse(file, events=("start",)))
-        return etree.QName(root).localname
+        return etree.Element(root.tag, dict(root.attrib), nsmap=root.nsmap)
 
 
 def children(path: Path) -> Iterator[Element]:
@@ -63,18 +64,30 @@ def elements(path: Path, *tags: str) -> Iterator[Element]:
 
 
 @contextmanager
-def writing(path: Path, root: str, notices: Sequence[str] = ()) -> Iterator[Callable[[Element], None]]:
+def writing(
+    path: Path, root: str | Element, notices: Sequence[str] = ()
+) -> Iterator[Callable[[Element], None]]:
     """Gives a function that appends an element to a new file. A name that ends in .gz is compressed."""
+    root = etree.Element(root) if isinstance(root, str) else root
+    comments = [etree.Comment(f" {notice.replace('--', '–')} ") for notice in notices]
     # A fixed time stamp keeps the bytes the same from run to run.
     zipped = path.suffix == ".gz"
     with gzip.GzipFile(path, "wb", compresslevel=1, mtime=0) if zipped else path.open("wb") as file:
-        file.write(b'<?xml version="1.0" encoding="UTF-8"?>\n')
-        for notice in notices:
-            file.write(etree.tostring(etree.Comment(f" {notice.replace('--', '–')} "), encoding="utf-8") + b"\n")
 
         def write(element: Element) -> None:
             file.write(b"    " + etree.tostring(element, encoding="utf-8", with_tail=False) + b"\n")
 
-        file.write(f"<{root}>\n".encode())
+        file.write(b'<?xml version="1.0" encoding="UTF-8"?>\n')
+        file.write(etree.tostring(root, encoding="utf-8").removesuffix(b"/>") + b">\n")
+        for comment in comments:
+            write(comment)
         yield write
-        file.write(f"</{root}>\n".encode())
+        file.write(f"</{etree.QName(root).localname}>\n".encode())
+
+
+def rewrite(source: Path, target: Path, change: Callable[[Element], Element | None]) -> None:
+    """Copy a file, passing each child of the root through `change`. None leaves the child out."""
+    with writing(target, root_of(source)) as write:
+        for child in children(source):
+            if (changed := change(child)) is not None:
+                write(changed)

@@ -1,0 +1,29 @@
+"""The published placement of virtual sensors (Guastella, Montero Porras, Pournaras and Bontempi)."""
+
+import numpy as np
+
+from models.arrays import Floats, Ints
+from models.sensors.candidates import Candidates
+
+
+def score(flow: Floats, difference: Floats, alpha: float) -> Floats:
+    """Each pair's mean over intervals of α·T/c_max − (1 − α)·|M(e) − M(e′)|/Δ_max. Both are (pairs, intervals)."""
+    c_max, delta_max = flow.max(initial=0) or 1, difference.max(initial=0) or 1
+    scores: Floats = (alpha * flow / c_max - (1 - alpha) * difference / delta_max).mean(axis=1)
+    return scores
+
+
+def assign(
+    candidates: Candidates, scores: Floats, sensor_count: int, epsilon: float, rng: np.random.Generator
+) -> Ints:
+    """Each sensor's accepted pair, or -1. Best first, a pair is accepted if both its ends are still free."""
+    ranking = np.argsort(-scores, kind="stable")
+    if rng.random() < epsilon:
+        rng.shuffle(ranking)
+    accepted, taken = [-1] * sensor_count, set()
+    sensors, edges = candidates.sensor.tolist(), candidates.edge.tolist()
+    for pair in ranking.tolist():
+        if accepted[sensors[pair]] < 0 and edges[pair] not in taken:
+            accepted[sensors[pair]] = pair
+            taken.add(edges[pair])
+    return np.array(accepted, dtype=np.int64)

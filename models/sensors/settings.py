@@ -1,0 +1,33 @@
+"""Where the physical sensors are, and how their virtual counterparts are chosen."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, field_validator
+
+from models.settings import Settings, Share
+
+Metric = Literal["occupancy", "speed", "travel_time"]
+Hops = Annotated[int, Field(ge=1, le=30)]
+
+
+class SensorSettings(Settings):
+    sample: int | None = Field(None, ge=1, le=100_000)
+    """How many edges get a sensor, busy ones more likely. By default a tenth of those in use, up to 100."""
+
+
+class MatchingSettings(Settings):
+    method: Literal["greedy"] = "greedy"
+    hops: tuple[Hops, Hops] = (1, 5)
+    """The least and the greatest number of turns from a sensor to its virtual sensor."""
+    alpha: Share = 0.2
+    """The weight of shared flow, against 1 − alpha for likeness in `metric`."""
+    metric: Metric = "occupancy"
+    epsilon: Share = 0.0
+    """The probability that the ranking is shuffled."""
+
+    @field_validator("hops")
+    @classmethod
+    def _is_a_range(cls, hops: tuple[int, int]) -> tuple[int, int]:
+        if hops[0] > hops[1]:
+            raise ValueError("should be [least, greatest]")
+        return hops

@@ -1,0 +1,118 @@
+"""The command line. Each command imports what it needs, so that none waits for another's libraries."""
+
+import json
+import signal
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from enum import IntEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from models.errors import InputError, RunError
+
+if TYPE_CHECKING:
+    from orchestrator.machine import Machine
+    from orchestrator.plan import Plan
+
+
+class Exit(IntEnum):
+    FAILED = 1
+    BAD_INPUT = 2
+    UNHEALTHY = 3
+    INTERRUPTED = 130
+
+
+app = typer.Typer(
+    help="Synthesise a city's people, simulate their day in SUMO, and place virtual sensors.",
+    epilog="Exit codes: 0 done; 1 a run failed; 2 bad input; 3 done but unhealthy (results kept).",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+Scenarios = Annotated[list[Path], typer.Argument(metavar="SCENARIO...", help="Scenario files (YAML).")]
+Overrides = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Override a key, as in demand.vehicles=50000."),
+]
+Debug = Annotated[bool, typer.Option("--debug", help="Show tracebacks.")]
+
+
+@app.command()
+def submit(
+    scenarios: Scenarios,
+    overrides: Overrides = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="The run's folder; for several scenarios, their parent."),
+    ] = None,
+    as_json: Annotated[
+        bool, typer.Option("--json", help="Print each run's summary as one line of JSON.")
+    ] = False,
+    debug: Debug = False,
+) -> None:
+    """Run scenarios, and print a summary of each."""
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) is not signal.SIG_IGN:
+            signal.signal(number, signal.default_int_handler)
+    with _reporting(debug):
+        plans, machine = _plan(scenarios, overrides or [])
+        from orchestrator import screen, submission
+
+        runs = submission.submit(plans, out, machine)
+        for run in runs:
+            for failure in run.failures if debug else ():
+                typer.echo(failure.trace, err=True)
+            if not run.bad_input:
+                machine_readable = json.dumps(run.summary | {"folder": str(run.folder)})
+                typer.echo(machine_readable if as_json else f"\n{screen.describe(run.summary, run.folder)}")
+        if problems := [problem for run in runs for problem in run.bad_input]:
+            raise InputError(*problems)
+    statuses = {run.summary["status"] for run in runs}
+    raise typer.Exit(
+        Exit.FAILED if "failed" in statuses else Exit.UNHEALTHY if "unhealthy" in statuses else 0
+    )
+
+
+@app.command()
+def validate(scenarios: Scenarios, overrides: Overrides = None, debug: Debug = False) -> None:
+    """Check scenarios and the files that they name, without running anything."""
+    with _reporting(debug):
+        _plan(scenarios, overrides or [])
+    for path in scenarios:
+        typer.echo(f"{path}: valid")
+
+
+def _plan(paths: list[Path], overrides: list[str]) -> tuple[list["Plan"], "Machine"]:
+    from orchestrator.machine import read_machine
+    from orchestrator.plan import Plan
+    from orchestrator.scenario_file import load_scenario
+
+    machine, plans, problems = read_machine(), [], []
+    for path in paths:
+        try:
+            plans.append(Plan(*load_scenario(path, overrides), machine))
+        except InputError as error:
+            problems += error.args
+    if problems:
+        raise InputError(*dict.fromkeys(problems))
+    return plans, machine
+
+
+@contextmanager
+def _reporting(debug: bool) -> Iterator[None]:
+    """Turn a failure into its message and exit code."""
+    try:
+        yield
+    except KeyboardInterrupt:
+        typer.echo("Interrupted. Finished stages are kept, so the same command resumes.", err=True)
+        raise typer.Exit(Exit.INTERRUPTED) from None
+    except (InputError, RunError, OSError) as error:
+        if debug:
+            traceback.print_exc()
+        typer.echo(str(error), err=True)
+        raise typer.Exit(Exit.BAD_INPUT if isinstance(error, InputError) else Exit.FAILED) from None

@@ -1,0 +1,87 @@
+"""Opening the files that a scenario names, far enough to find their problems before anything runs."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from models.errors import InputError
+from models.schematic.description import BUILTIN_CITIES, CityDescription
+from orchestrator import yaml_file
+from workers.sumo import user_files, xml_files
+from workers.sumo.user_files import UserFiles, require_file
+
+
+@dataclass
+class Inputs:
+    network: Path | CityDescription | None = None
+    survey: Path | None = None
+    sumo_files: UserFiles | None = None
+
+
+Reader = Callable[[Inputs, Any, str], None]
+"""Takes a key's value and where it stands. A value of the wrong type is the scenario model's to report."""
+
+
+def _of_a_file(read: Callable[[Inputs, Path, str], None]) -> Reader:
+    def reader(inputs: Inputs, path: Any, where: str) -> None:
+        if isinstance(path, Path):
+            require_file(path, where)
+            read(inputs, path, where)
+
+    return reader
+
+
+@_of_a_file
+def _network(inputs: Inputs, path: Path, where: str) -> None:
+    if (root := xml_files.root_of(path).tag) != "net":
+        raise InputError(
+            f"{where}: {path.name} holds <{root!s}>, not a SUMO network. Build one with netconvert."
+        )
+    inputs.network = path
+
+
+@_of_a_file
+def _schematic(inputs: Inputs, path: Path, where: str) -> None:
+    document = yaml_file.read(path)
+    try:
+        inputs.network = CityDescription.model_validate(document.content)
+    except ValidationError as error:
+        raise InputError(*yaml_file.explain(error, CityDescription, document.where)) from None
+
+
+def _builtin(inputs: Inputs, name: Any, where: str) -> None:
+    for path in BUILTIN_CITIES.glob("*.yaml"):
+        if path.stem == name:
+            _schematic(inputs, path, where)
+
+
+@_of_a_file
+def _survey(inputs: Inputs, path: Path, where: str) -> None:
+    from workers.survey_file import read_survey  # Only a scenario with a survey waits for pandas to load.
+
+    read_survey(path)
+    inputs.survey = path
+
+
+def _route_files(inputs: Inputs, paths: Any, where: str) -> None:
+    if isinstance(paths, list) and all(isinstance(path, Path) for path in paths):
+        inputs.sumo_files = user_files.from_route_files(paths, where)
+
+
+@_of_a_file
+def _sumocfg(inputs: Inputs, path: Path, where: str) -> None:
+    network, inputs.sumo_files = user_files.from_sumocfg(path)
+    _network(inputs, network, f"{path.name}, net-file")
+
+
+READERS: dict[yaml_file.Key, Reader] = {
+    ("network", "file"): _network,
+    ("network", "builtin"): _builtin,
+    ("network", "schematic"): _schematic,
+    ("population", "survey"): _survey,
+    ("demand", "files"): _route_files,
+    ("sumocfg",): _sumocfg,
+}

@@ -1,0 +1,30 @@
+"""The scenario, composed of the settings of each stage."""
+
+from pathlib import Path
+
+from pydantic import Field
+
+from models.demand.settings import DemandSettings
+from models.health import HealthSettings
+from models.population.settings import PopulationSettings
+from models.sensors.settings import MatchingSettings, SensorSettings
+from models.settings import Settings
+from workers.sumo.settings import NetworkSettings, SimulationSettings
+
+MAX_SEED = 2**31 - 1
+
+
+class Scenario(Settings):
+    name: str = Field(min_length=1, max_length=100)
+    seed: int = Field(1, ge=0, le=MAX_SEED)
+    replications: int = Field(1, ge=1, le=1000)
+    """Days in the same city: generated trips are drawn again, and SUMO gets another seed."""
+    sumocfg: Path | None = None
+    """An existing SUMO scenario, in place of `network`, `population` and `demand`."""
+    network: NetworkSettings = NetworkSettings()
+    population: PopulationSettings = PopulationSettings()
+    demand: DemandSettings = DemandSettings()
+    simulation: SimulationSettings = SimulationSettings()
+    health: HealthSettings = HealthSettings()
+    sensors: SensorSettings = SensorSettings()
+    matching: MatchingSettings = MatchingSettings()

@@ -1,0 +1,132 @@
+"""From SUMO's outputs to edge metrics, turn counts and an account of every vehicle."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from models import tables
+from models.health import STUCK_AFTER_S
+from models.journeys import Journeys, count_turns
+from models.road_graph import RoadGraph
+from workers.job import Facts, Job
+from workers.stages.simulate import FINAL_STATE
+from workers.sumo import configuration, outputs
+from workers.sumo.supervisor import LOG
+
+WORST_EDGES = 5
+
+
+def collect(job: Job) -> Facts:
+    folder, run = job.inputs["simulation"], job.facts["simulation"]
+    graph = RoadGraph.load(job.inputs["network"])
+    final = json.loads((folder / FINAL_STATE).read_text())
+    warnings = outputs.read_warnings(folder / LOG)
+    edge_metrics, bounds_s = outputs.read_edge_data(folder / configuration.EDGE_DATA)
+    # Meso counts a teleporting vehicle on every edge that it passes; micro does not.
+    jumps = {} if configuration.is_on(run["options"], "mesosim") else warnings.teleports
+    journeys, vehicles = outputs.read_journeys(folder / configuration.VEHICLE_ROUTES, graph, jumps)
+    turn_counts, surplus_turns = count_turns(journeys, edge_metrics, bounds_s, graph)
+    tables.write(job.output, "edge_metrics", edge_metrics)
+    tables.write(job.output, "turn_counts", turn_counts)
+    journeys.save(job.output)
+
+    statistics = outputs.read_statistics(folder / configuration.STATISTICS)
+    trips = statistics["vehicleTripStatistics"]
+    trouble_edges = {
+        "teleports": Counter(_teleport_edges(journeys, vehicles, warnings.teleports, graph)),
+        "stuck": Counter(_stuck_edges(journeys, vehicles, set(final["at_stops"]), bounds_s[-1], graph)),
+        "waiting": Counter(final["waiting_edges"]),
+        "unroutable": Counter(run.get("unroutable_edges", {})),
+    }
+    return {
+        "bounds_s": bounds_s.tolist(),
+        "account": {
+            **_account(statistics["vehicles"], final, run, len(warnings.without_route - set(vehicles.ids))),
+            "stuck": trouble_edges["stuck"].total(),
+            "teleports": int(statistics["teleports"]["total"]),
+            "teleported": len(warnings.teleports),
+            "outside_time": run.get("outside_time", 0),
+            "surplus_turns": surplus_turns,
+            "mean_trip_m": trips["routeLength"],
+            "mean_duration_s": trips["duration"],
+            "mean_time_loss_s": trips["timeLoss"],
+            "mean_depart_delay_s": trips["departDelay"],
+            "worst_edges": _worst_edges(trouble_edges, edge_metrics),
+        },
+    }
+
+
+def _account(
+    totals: dict[str, float], final: dict[str, Any], run: Facts, without_route: int
+) -> dict[str, int]:
+    """planned = unroutable + never_inserted + inserted, and inserted = arrived + running."""
+    inserted, running, waiting = (int(totals[name]) for name in ("inserted", "running", "waiting"))
+    # SUMO loads vehicles ahead of their time, so some of those that have not departed were never due.
+    dropped = max(0, int(totals["loaded"]) - inserted - final["not_departed"])
+    refused = min(dropped, without_route)
+    options = run["options"]
+    scaled_down = float(options.get("scale", 1)) < 1 and options.get("max-depart-delay", "-1").startswith("-")
+    discarded = 0 if scaled_down else dropped - refused
+    unroutable = refused + run.get("unroutable", 0)
+    return {
+        "planned": unroutable + discarded + waiting + inserted,
+        "unroutable": unroutable,
+        "inserted": inserted,
+        "arrived": inserted - running,
+        "running": running,
+        "waiting": waiting,
+        "discarded": discarded,
+        "never_inserted": waiting + discarded,
+    }
+
+
+def _teleport_edges(
+    journeys: Journeys,
+    vehicles: outputs.Vehicles,
+    teleports: dict[str, list[outputs.Teleport]],
+    graph: RoadGraph,
+) -> Iterator[str]:
+    """Where each teleport began. For one from inside a junction, that is the edge that the vehicle waited for."""
+    starts = np.searchsorted(journeys.vehicle, np.arange(len(vehicles.ids) + 1, dtype=journeys.vehicle.dtype))
+    for index, vehicle_id in enumerate(vehicles.ids):
+        for teleport in teleports.get(vehicle_id, ()):
+            if teleport.from_edge.startswith(":"):
+                passed = np.count_nonzero(
+                    journeys.left_s[starts[index] : starts[index + 1] - 1] < teleport.start_s
+                )
+                yield graph.edges.id[journeys.edge[starts[index] + passed]]
+            else:
+                yield teleport.from_edge
+
+
+def _stuck_edges(
+    journeys: Journeys, vehicles: outputs.Vehicles, at_stops: set[str], end_s: float, graph: RoadGraph
+) -> list[str]:
+    """The edge of each vehicle that is stuck at the end."""
+    here = np.flatnonzero(np.isnan(journeys.left_s))
+    vehicle, edge = journeys.vehicle[here], journeys.edge[here]
+    has_moved = (here > 0) & (journeys.vehicle[here - 1] == vehicle)
+    since_s = np.where(has_moved, journeys.left_s[here - 1], vehicles.depart_s[vehicle])
+    overdue = end_s - since_s > graph.free_flow_s[edge] + STUCK_AFTER_S
+    stuck = zip(vehicle[overdue], graph.edges.id[edge[overdue]], strict=True)
+    return [edge_id for index, edge_id in stuck if vehicles.ids[index] not in at_stops]
+
+
+def _worst_edges(trouble_edges: dict[str, Counter[str]], edge_metrics: pa.Table) -> list[Facts]:
+    """The edges with the most vehicles in trouble, and then those where the most time is lost."""
+    lost = edge_metrics.select(["edge_id", "time_loss"]).to_pandas().groupby("edge_id")["time_loss"].sum()
+    trouble = sum(trouble_edges.values(), Counter[str]())
+    candidates = {*trouble, *lost.nlargest(WORST_EDGES).index}
+    ranked = sorted(candidates, key=lambda edge: (-trouble[edge], -lost.get(edge, 0), edge))
+    return [
+        {
+            "edge_id": edge,
+            **{kind: counts[edge] for kind, counts in trouble_edges.items()},
+            "time_loss_s": round(float(lost.get(edge, 0))),
+        }
+        for edge in ranked[:WORST_EDGES]
+    ]

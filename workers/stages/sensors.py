@@ -1,0 +1,27 @@
+"""The physical sensors."""
+
+import numpy as np
+
+from models import tables
+from models.road_graph import RoadGraph
+from models.sensors.sampling import sample_sensors
+from models.sensors.traffic import Traffic
+from workers.job import Facts, Job
+
+
+def sample(job: Job, *, count: int | None, seed: int) -> Facts:
+    graph = RoadGraph.load(job.inputs["network"])
+    edges = sample_sensors(load_traffic(job, "traffic", graph).totals(), count, np.random.default_rng(seed))
+    columns = {
+        "sensor_id": [f"S{number + 1:0{len(str(len(edges)))}}" for number in range(len(edges))],
+        "edge_id": graph.ids_of(edges),
+        "matched_by": ["sample"] * len(edges),
+    }
+    tables.write(job.output, "sensors", tables.make("sensors", columns))
+    return {"notices": ["The sensors are a random sample of edges. All counts are simulated, not measured."]}
+
+
+def load_traffic(job: Job, role: str, graph: RoadGraph) -> Traffic:
+    return Traffic(
+        tables.read(job.inputs[role], "edge_metrics"), np.array(job.facts[role]["bounds_s"]), graph
+    )

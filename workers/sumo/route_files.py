@@ -1,0 +1,140 @@
+"""Writing routed vehicles, and finding out what a user's route files hold."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from lxml import etree
+
+from models.errors import InputError
+from models.road_graph import RoadGraph
+from models.routing.assignment import Routes
+from workers.sumo import xml_files
+from workers.sumo.configuration import seconds
+from workers.sumo.xml_files import Element
+
+VEHICLES = ("vehicle", "trip")
+DEPARTING = (*VEHICLES, "flow", "person", "personFlow", "container", "containerFlow")
+PLAIN_TRIP_ATTRIBUTES = {
+    *("id", "depart", "from", "to", "type", "color"),
+    *("departLane", "departSpeed", "departPos", "arrivalLane", "arrivalSpeed", "arrivalPos"),
+}
+
+
+def route_texts(graph: RoadGraph, routes: Routes) -> Iterator[str]:
+    """Each trip's `edges` attribute, which is empty if it has no route."""
+    for start, stop in zip(routes.offsets[:-1].tolist(), routes.offsets[1:].tolist(), strict=True):
+        yield " ".join(graph.edges.id[routes.edges[start:stop]].tolist())
+
+
+def write_vehicles(
+    path: Path, vehicles: Iterator[tuple[str, float, str]], notices: Sequence[str] = ()
+) -> None:
+    """From each vehicle's id, departure and route. Those without a route are left out."""
+    with xml_files.writing(path, "routes", notices) as write:
+        for vehicle_id, depart_s, edges in vehicles:
+            if edges:
+                attributes = {"id": vehicle_id, "depart": f"{depart_s:.0f}", "departLane": "best"}
+                vehicle = etree.Element("vehicle", attributes, departSpeed="max")
+                etree.SubElement(vehicle, "route", edges=edges)
+                write(vehicle)
+
+
+def with_route(trip: Element, edges: str) -> Element:
+    """The vehicle that makes this trip along `edges`."""
+    trip.tag = "vehicle"
+    del trip.attrib["from"], trip.attrib["to"]
+    trip.insert(0, etree.Element("route", edges=edges))
+    return trip
+
+
+@dataclass
+class PlainTrip:
+    """A car trip from one edge to another, with nothing in it that takes SUMO's own router."""
+
+    line: int | None
+    depart_s: float
+    from_edge: str
+    to_edge: str
+
+
+@dataclass
+class Contents:
+    """What a scenario's route files hold, as far as it departs in [begin_s, end_s)."""
+
+    begin_s: float
+    end_s: float = math.inf
+    in_order: bool = True
+    vehicles: int = 0
+    outside: int = 0
+    """Listed vehicles that depart before or after the simulated time."""
+    has_flows: bool = False
+    has_routes: bool = False
+    last_departure_s: float = 0.0
+    car_types: set[str] = field(default_factory=lambda: {"DEFAULT_VEHTYPE"})
+    plain_trips: dict[str, dict[int, PlainTrip]] = field(default_factory=dict)
+    """By file, and by position among the root's children."""
+    _latest_s: float = -math.inf
+
+    def read(self, path: Path, *, included_by: tuple[str, ...] = ()) -> None:
+        """Add a file from a private folder."""
+        if path.name in included_by:
+            raise InputError(f"{path.name} includes itself.")
+        if not included_by:
+            self._latest_s = -math.inf
+        for position, child in enumerate(xml_files.children(path)):
+            if child.tag == "include":
+                self.read(path.with_name(child.attrib["href"]), included_by=(*included_by, path.name))
+            elif child.tag in ("vType", "vTypeDistribution"):
+                self._note_type(child)
+            self.has_routes |= child.tag == "route" or child.find(".//route") is not None
+            for element in child.iter(*DEPARTING):
+                depart_s = self._note_departure(element, child)
+                if depart_s is not None and element is child and self._is_plain_trip(child):
+                    trip = PlainTrip(child.sourceline, depart_s, child.attrib["from"], child.attrib["to"])
+                    self.plain_trips.setdefault(path.name, {})[position] = trip
+
+    def _note_type(self, element: Element) -> None:
+        types = list(element.iter("vType"))
+        for vehicle_type in types:
+            is_car = vehicle_type.get("vClass", "passenger") == "passenger"
+            (self.car_types.add if is_car else self.car_types.discard)(vehicle_type.get("id", ""))
+        members = [it.get("id", "") for it in types] + element.get("vTypes", "").split()
+        (self.car_types.add if self.car_types.issuperset(members) else self.car_types.discard)(
+            element.get("id", "")
+        )
+
+    def _note_departure(self, element: Element, top: Element) -> float | None:
+        """Returns the time of a single vehicle that departs within the simulated time."""
+        is_flow = str(element.tag).lower().endswith("flow")
+        time = (
+            element.get("begin", top.get("begin", str(self.begin_s)))
+            if is_flow
+            else element.get("depart", "")
+        )
+        depart_s = seconds(time)
+        if depart_s is None:
+            return None
+        self.in_order &= depart_s >= self._latest_s
+        # SUMO reads public transport ahead of time, so it does not hold back what follows it.
+        if "line" not in element.attrib:
+            self._latest_s = max(self._latest_s, depart_s)
+        self.has_flows |= is_flow
+        self.last_departure_s = max(self.last_departure_s, depart_s, seconds(element.get("end", "0")) or 0)
+        if element.tag not in VEHICLES:
+            return None
+        inside = self.begin_s <= depart_s < self.end_s
+        self.vehicles += inside
+        self.outside += not inside
+        return depart_s if inside else None
+
+    def _is_plain_trip(self, element: Element) -> bool:
+        return (
+            element.tag == "trip"
+            and {"from", "to"} <= set(element.attrib) <= PLAIN_TRIP_ATTRIBUTES
+            and element.get("type", "DEFAULT_VEHTYPE") in self.car_types
+            and all(child.tag == "param" for child in element)
+            # A trip back to its own edge may have to go round the block, depending on its positions.
+            and element.get("from") != element.get("to")
+        )

@@ -1,0 +1,196 @@
+"""Moving a user's SUMO files into one private folder, so that SUMO neither reads nor writes in theirs."""
+
+import os
+import re
+import shutil
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from urllib.parse import unquote
+
+from lxml import etree
+
+from models.errors import InputError, did_you_mean
+from workers.sumo import configuration, xml_files
+from workers.sumo.configuration import OUTPUTS, Options
+from workers.sumo.xml_files import Element
+
+MAX_FILES = 10_000
+Links = Mapping[str, str]
+"""For one file, the private name of each file that it refers to."""
+
+XML_INPUT_OPTIONS = ("route-files", "additional-files")
+OTHER_INPUT_OPTIONS = (
+    "weight-files",
+    "load-state",
+    "fcd-output.filter-edges.input-file",
+    "device.ssm.filter-edges.input-file",
+    "device.fcd-replay.files",
+    "astar.all-distances",
+    "astar.landmark-distances",
+)
+GUI_INPUT_OPTIONS = ("gui-settings-file", "edgedata-files", "alternative-net-file", "selection-file")
+OUTPUT_OPTION = re.compile(
+    r".*[-.]output|netstate-dump|(message-|error-)?log|save-state\.(prefix|files)"
+    r"|device\.(ssm|toc)\.file|pedestrian\.jupedsim\.(wkt|py)"
+)
+INPUT_ATTRIBUTES = {
+    ("include", "href"),
+    ("calibrator", "file"),
+    ("rerouter", "file"),
+    ("variableSpeedSign", "file"),
+    ("edgeData", "edgesFile"),
+    ("laneData", "edgesFile"),
+}
+FILE_ATTRIBUTES = ("file", "href", "edgesFile", "dest", "output")
+# A NUL byte means UTF-16, in which nothing else here would match.
+MENTION = re.compile(rb"""\s(file|href|edgesFile|dest|output)\s*=|["'.]file["']|\x00""")
+MENTION_HINTS = (b"ile", b"href", b"dest", b"output", b"\x00")
+
+
+@dataclass
+class UserFiles:
+    """The user's files under private names, and SUMO's options in terms of those names."""
+
+    options: Options = field(default_factory=dict)
+    paths: dict[str, Path] = field(default_factory=dict)
+    links: dict[str, dict[str, str]] = field(default_factory=dict)
+    """Has an entry for each XML file that names other files, and so has to be rewritten."""
+
+    def add_option(self, option: str, paths: list[Path], named_in: str) -> list[str]:
+        """Set an option to these input files. Returns their problems."""
+        names, problems = [], []
+        for path in paths:
+            try:
+                names.append(self.add(path, named_in=named_in, follow=option in XML_INPUT_OPTIONS))
+            except InputError as error:
+                problems += error.args
+        if names:
+            self.options[option] = ",".join(names)
+        return problems
+
+    def add(self, path: Path, *, named_in: str, follow: bool) -> str:
+        """Take a file in, and with `follow` all that it refers to. Returns its private name."""
+        require_file(path, named_in)
+        for name, known in self.paths.items():
+            if known == path:
+                return name
+        if len(self.paths) >= MAX_FILES:
+            raise InputError(f"{named_in}: the scenario has more than {MAX_FILES:,} files.")
+        name = _safe(path.name)
+        while name.casefold() in map(str.casefold, self.paths) or _is_ours(name):
+            name = f"{len(self.paths)}_{name}"
+        self.paths[name] = path
+        if follow:
+            xml_files.root_of(path)
+        if follow and mentions_files(path):
+            self.links[name] = {}
+            for child in xml_files.children(path):
+                for element, attribute in _references(child):
+                    if (element.tag, attribute) in INPUT_ATTRIBUTES:
+                        text = element.attrib[attribute]
+                        self.links[name][text] = self.add(
+                            _resolve(path.parent, text),
+                            named_in=f"{path.name}, line {element.sourceline}",
+                            follow=attribute != "edgesFile",
+                        )
+        return name
+
+
+def from_route_files(paths: list[Path], named_in: str) -> UserFiles:
+    files = UserFiles()
+    problems = files.add_option("route-files", list(dict.fromkeys(paths)), named_in)
+    if problems:
+        raise InputError(*problems)
+    for path in paths:
+        if (root := xml_files.root_of(path).tag) in ("net", "osm", "configuration", "sumoConfiguration"):
+            raise InputError(f"{named_in}: {path.name} holds <{root!s}>, not trips, flows or routes.")
+    return files
+
+
+def from_sumocfg(sumocfg: Path) -> tuple[Path, UserFiles]:
+    """The configuration's network, and everything else that it needs."""
+    options = configuration.read_options(sumocfg)
+    if "net-file" not in options:
+        raise InputError(f"{sumocfg.name} names no net-file.")
+    files, problems = UserFiles(), []
+    network = _resolve(sumocfg.parent, options.pop("net-file"))
+    for option, value in options.items():
+        if option in (*XML_INPUT_OPTIONS, *OTHER_INPUT_OPTIONS, *GUI_INPUT_OPTIONS):
+            paths = [_resolve(sumocfg.parent, text) for text in value.split(",") if text.strip()]
+            paths = [path for path in paths if option not in GUI_INPUT_OPTIONS or path.is_file()]
+            problems += files.add_option(option, paths, f"{sumocfg.name}, {option}")
+        elif OUTPUT_OPTION.fullmatch(option):
+            files.options[option] = ",".join(map(_output, value.split(",")))
+        elif option == "phemlight-path":
+            files.options[option] = f"{_resolve(sumocfg.parent, value)}/"
+        else:
+            files.options[option] = value
+    if problems:
+        raise InputError(*problems)
+    return network, files
+
+
+def require_file(path: Path, named_in: str) -> None:
+    if not path.is_file():
+        neighbours = os.listdir(path.parent) if path.parent.is_dir() else []  # noqa: PTH208
+        problem = "is a folder." if path.is_dir() else f"does not exist.{did_you_mean(path.name, neighbours)}"
+        raise InputError(f"{named_in}: {path} {problem}")
+    if not os.access(path, os.R_OK):
+        raise InputError(f"{named_in}: {path} may not be read by this user.")
+
+
+def mentions_files(path: Path) -> bool:
+    """A quick test that may say yes in vain, and spares most large files from being parsed."""
+    with xml_files.reading(path) as file:
+        while block := file.read(1 << 16) + file.readline():
+            if any(hint in block for hint in MENTION_HINTS) and MENTION.search(block):
+                return True
+    return False
+
+
+def copy_private(source: Path, target: Path, links: Links | None) -> None:
+    """Copy a file. With `links`, point its inputs at their private names and its outputs into `outputs`."""
+    if links is None:
+        shutil.copyfile(source, target)
+        return
+
+    def redirect(child: Element) -> Element:
+        for element, attribute in _references(child):
+            text = element.attrib[attribute]
+            is_input = (element.tag, attribute) in INPUT_ATTRIBUTES
+            element.set(attribute, links.get(text, text) if is_input else _output(text))
+        return child
+
+    xml_files.rewrite(source, target, redirect)
+
+
+def _references(child: Element) -> Iterator[tuple[Element, str]]:
+    """Each element and attribute, in or below `child`, that names a file."""
+    for element in child.iter():
+        if element.tag == "param":
+            parent, key = element.getparent(), element.get("key")
+            of_signal = key == "file" and parent is not None and parent.tag == "tlLogic"
+            if (of_signal or key in ("device.ssm.file", "device.toc.file")) and element.get("value"):
+                yield element, "value"
+        else:
+            yield from ((element, attribute) for attribute in FILE_ATTRIBUTES if element.get(attribute))
+
+
+def _resolve(folder: Path, text: str) -> Path:
+    """SUMO decodes %20 and expands ${NAME} and ~ in file names."""
+    return Path(os.path.normpath(folder / Path(os.path.expandvars(unquote(text.strip()))).expanduser()))
+
+
+def _output(text: str) -> str:
+    """This also turns `host:port`, which SUMO would connect to, into a file."""
+    return text if text in ("NUL", "nul", "/dev/null") else f"{OUTPUTS}/{_safe(text.strip().lstrip('./'))}"
+
+
+def _safe(name: str) -> str:
+    return re.sub(r"[^A-Za-z0-9._-]", "_", name)[-200:]
+
+
+def _is_ours(name: str) -> bool:
+    taken = (configuration.CONFIGURATION, configuration.NETWORK, OUTPUTS)
+    return name.casefold() in taken or name.casefold().startswith(("orchestrator.", "-"))

@@ -1,0 +1,96 @@
+"""Reading a survey: one person a row."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from models.errors import InputError, did_you_mean
+from models.population.survey import ADULT_AGE, EMPLOYMENTS, REQUIRED_COLUMNS, WEIGHT_COLUMN
+from workers.table_file import read_table
+
+MIN_RESPONDENTS = 20
+MAX_ATTRIBUTES = 100
+MAX_CATEGORIES = 500
+ROWS_SHOWN = 3
+MISSING = ("", "na", "n/a", "nan", "null", "#n/a")
+YES_OR_NO = {
+    **dict.fromkeys(("yes", "y", "true", "1", "1.0"), True),
+    **dict.fromkeys(("no", "n", "false", "0", "0.0"), False),
+}
+OUR_COLUMNS = ("variant", "home_edge", "work_edge", "school_edge")
+
+
+def read_survey(path: Path) -> pd.DataFrame:
+    """The respondents' attributes and their weight. Identifiers are left out."""
+    table = read_table(path, REQUIRED_COLUMNS)
+    table = table.drop(columns=[name for name in table if name == "id" or str(name).endswith("_id")])
+    problems: list[str] = []
+
+    def checked(name: str, values: pd.Series, expected: str, choices: tuple[str, ...] = ()) -> pd.Series:
+        wrong = table[name][values.isna()]
+        problems.extend(
+            f'{path.name}, row {row}: {name} is "{text}", but should be {expected}.{did_you_mean(text, choices)}'
+            for row, text in wrong.head(ROWS_SHOWN).items()
+        )
+        if len(wrong) > ROWS_SHOWN:
+            problems.append(f"{path.name}: {len(wrong) - ROWS_SHOWN:,} more rows have a wrong {name}.")
+        return values
+
+    def number(name: str, highest: float, expected: str) -> pd.Series:
+        values = _numbers(table[name])
+        return checked(name, values.where(values.between(0, highest)), expected)
+
+    age = number("age", 125, "a number of years")
+    words = table[["employment", "licence"]].apply(lambda column: column.str.casefold())
+    # Surveys do not ask children about work and licence.
+    words = words.mask(
+        words.isin(MISSING).mul(age < ADULT_AGE, axis=0),
+        pd.Series({"employment": "other", "licence": "no"}),
+        axis=1,
+    )
+    employment = words["employment"].where(words["employment"].isin(EMPLOYMENTS))
+    known = {
+        "age": age,
+        "employment": checked("employment", employment, f"one of {', '.join(EMPLOYMENTS)}", EMPLOYMENTS),
+        "licence": checked("licence", words["licence"].map(YES_OR_NO), "yes or no").astype(bool),
+        "cars": number("cars", 99, "the number of cars in the household"),
+        WEIGHT_COLUMN: number(WEIGHT_COLUMN, 1e12, "a number, 0 or more") if WEIGHT_COLUMN in table else 1.0,
+    }
+    others = {str(name): _attribute(table[name]) for name in table if name not in known}
+    problems += [
+        f'{path.name}: column "{name}" has {values.nunique():,} different texts; the limit is {MAX_CATEGORIES}. '
+        'Remove it, or end its name in "_id" if it identifies people.'
+        for name, values in others.items()
+        if not pd.api.types.is_numeric_dtype(values) and values.nunique() > MAX_CATEGORIES
+    ]
+    problems += [
+        f'{path.name}: rename column "{name}"; the results use that name.'
+        for name in OUR_COLUMNS
+        if name in others
+    ]
+    if len(table.columns) > MAX_ATTRIBUTES:
+        problems.append(f"{path.name} has {len(table.columns)} columns; the limit is {MAX_ATTRIBUTES}.")
+    survey = table.assign(**known, **others)
+    survey = survey[survey[WEIGHT_COLUMN] != 0].reset_index(drop=True)
+    if len(survey) < MIN_RESPONDENTS:
+        problems.append(f"{path.name} has {len(survey)} respondents; at least {MIN_RESPONDENTS} are needed.")
+    if problems:
+        raise InputError(*problems)
+    return survey
+
+
+def _numbers(texts: pd.Series) -> pd.Series:
+    """NaN for what is no number. `1,234` is none unless other cells show the comma to be a decimal one."""
+    could_be_thousands = texts.str.fullmatch(r"-?[1-9]\d{0,2}(,\d{3})+")
+    if (texts.str.contains(",") & ~could_be_thousands).any():
+        texts = texts.str.replace(",", ".")
+    return pd.to_numeric(texts, errors="coerce")
+
+
+def _attribute(texts: pd.Series) -> pd.Series:
+    """Numbers if all its values are, and otherwise text. Codes such as 007 are text."""
+    missing = texts.str.casefold().isin(MISSING)
+    numbers = _numbers(texts.mask(missing, ""))
+    if numbers[~missing].notna().all() and not texts.str.match(r"0\d").any():
+        return numbers
+    return texts.mask(texts == "")
