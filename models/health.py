@@ -26,15 +26,11 @@ def diagnose(planned: int, vehicles: Mapping[str, int], limits: HealthSettings) 
     groups: dict[str, list[str]] = {}
     for trouble in TROUBLES:
         if vehicles[trouble]:
-            groups.setdefault("max_share" if getattr(limits, trouble) is None else trouble, []).append(
-                trouble
-            )
+            groups.setdefault("max_share" if getattr(limits, trouble) is None else trouble, []).append(trouble)
     reasons = []
     for setting, troubles in groups.items():
         share, limit = sum(vehicles[trouble] for trouble in troubles) / planned, getattr(limits, setting)
         if min(share, 1) > limit:
             counts = ", ".join(f"{vehicles[trouble]:,} {trouble.replace('_', ' ')}" for trouble in troubles)
-            reasons.append(
-                f"{counts}: {share:.2%} of {planned:,} vehicles, over health.{setting} ({limit:.2%})"
-            )
+            reasons.append(f"{counts}: {share:.2%} of {planned:,} vehicles, over health.{setting} ({limit:.2%})")
     return reasons

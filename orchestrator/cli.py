@@ -50,9 +50,7 @@ def submit(
         Path | None,
         typer.Option(metavar="DIR", help="The run's folder; for several scenarios, their parent."),
     ] = None,
-    as_json: Annotated[
-        bool, typer.Option("--json", help="Print each run's summary as one line of JSON.")
-    ] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print each run's summary as one line of JSON.")] = False,
     debug: Debug = False,
 ) -> None:
     """Run scenarios, and print a summary of each."""
@@ -73,9 +71,7 @@ def submit(
         if problems := [problem for run in runs for problem in run.bad_input]:
             raise InputError(*problems)
     statuses = {run.summary["status"] for run in runs}
-    raise typer.Exit(
-        Exit.FAILED if "failed" in statuses else Exit.UNHEALTHY if "unhealthy" in statuses else 0
-    )
+    raise typer.Exit(Exit.FAILED if "failed" in statuses else Exit.UNHEALTHY if "unhealthy" in statuses else 0)
 
 
 @app.command()
@@ -92,7 +88,8 @@ def _plan(paths: list[Path], overrides: list[str]) -> tuple[list["Plan"], "Machi
     from orchestrator.plan import Plan
     from orchestrator.scenario_file import load_scenario
 
-    machine, plans, problems = read_machine(), [], []
+    machine, plans = read_machine(), []
+    problems: list[str] = []
     for path in paths:
         try:
             plans.append(Plan(*load_scenario(path, overrides), machine))

@@ -44,14 +44,10 @@ def embedded_ray(machine: Machine) -> Iterator[Cluster]:
     token_file = _prepare(home)
     others = set(psutil.Process().children(recursive=True))
     with ExitStack() as stack:
-        stack.enter_context(
-            patch.dict(os.environ, ENVIRONMENT, HOME=str(home), RAY_AUTH_TOKEN_PATH=str(token_file))
-        )
+        stack.enter_context(patch.dict(os.environ, ENVIRONMENT, HOME=str(home), RAY_AUTH_TOKEN_PATH=str(token_file)))
         os.environ.pop("RAY_AUTH_TOKEN", None)
         # The paths of Ray's sockets must be short, which the user's TMPDIR may not be.
-        scratch = stack.enter_context(
-            TemporaryDirectory(prefix="ray-", dir="/tmp", ignore_cleanup_errors=True)
-        )
+        scratch = stack.enter_context(TemporaryDirectory(prefix="ray-", dir="/tmp", ignore_cleanup_errors=True))
         import ray
 
         stack.callback(_stop, others)

@@ -37,9 +37,7 @@ def _of_a_file(read: Callable[[Inputs, Path, str], None]) -> Reader:
 @_of_a_file
 def _network(inputs: Inputs, path: Path, where: str) -> None:
     if (root := xml_files.root_of(path).tag) != "net":
-        raise InputError(
-            f"{where}: {path.name} holds <{root!s}>, not a SUMO network. Build one with netconvert."
-        )
+        raise InputError(f"{where}: {path.name} holds <{root!s}>, not a SUMO network. Build one with netconvert.")
     inputs.network = path
 
 

@@ -31,6 +31,4 @@ def read_machine() -> Machine:
     try:
         return Machine()
     except ValidationError as error:
-        raise InputError(
-            *(f"{PREFIX}{str(it['loc'][0]).upper()}: {it['msg']}." for it in error.errors())
-        ) from None
+        raise InputError(*(f"{PREFIX}{str(it['loc'][0]).upper()}: {it['msg']}." for it in error.errors())) from None

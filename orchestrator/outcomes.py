@@ -56,6 +56,4 @@ def run_stage(
     except (InputError, RunError, OSError) as error:
         return Failure(key, str(error), isinstance(error, InputError), traceback.format_exc())
     except Exception as error:
-        return Failure(
-            key, f"Unexpected {error!r}. Run with --debug for the traceback.", trace=traceback.format_exc()
-        )
+        return Failure(key, f"Unexpected {error!r}. Run with --debug for the traceback.", trace=traceback.format_exc())

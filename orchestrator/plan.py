@@ -40,16 +40,10 @@ class Plan:
         self.sumo_seeds = [self._sumo_seed(scenario, inputs, it) for it in range(scenario.replications)]
 
         if isinstance(inputs.network, Path):
-            self.network = self._step(
-                LOAD_NETWORK, {"file": self._source({inputs.network.name: inputs.network})}
-            )
+            self.network = self._step(LOAD_NETWORK, {"file": self._source({inputs.network.name: inputs.network})})
         else:
             self.network = self._step(GENERATE_NETWORK, {}, city=inputs.network)
-        routes = (
-            self._own_routes(inputs.sumo_files)
-            if inputs.sumo_files
-            else self._generated_routes(inputs.survey)
-        )
+        routes = self._own_routes(inputs.sumo_files) if inputs.sumo_files else self._generated_routes(inputs.survey)
         self.simulations = [self._simulate(it, step, scenario, machine) for it, step in enumerate(routes)]
         self.collections = [
             self._step(COLLECT, {"network": self.network, "simulation": step}, step.replication)
@@ -145,14 +139,10 @@ class Plan:
         imposed = written.simulation if written.sumocfg else settings
         options = configuration.mode_options(imposed.mode) if imposed.mode else {}
         options |= {
-            name: str(time)
-            for name, time in (("begin", imposed.begin), ("end", imposed.end))
-            if time is not None
+            name: str(time) for name, time in (("begin", imposed.begin), ("end", imposed.end)) if time is not None
         }
         options["seed"] = str(self.sumo_seeds[replication])
-        binary = (
-            _find_binary(machine.sumo_binary) if settings.backend == "traci" and machine.sumo_binary else None
-        )
+        binary = _find_binary(machine.sumo_binary) if settings.backend == "traci" and machine.sumo_binary else None
         self.steps.append(
             Step(
                 SIMULATE,
@@ -172,9 +162,7 @@ class Plan:
         return self.steps[-1]
 
     def _match(self, collections: list[Step]) -> None:
-        parents = {"network": self.network, "sensors": self.sensors} | {
-            str(it.replication): it for it in collections
-        }
+        parents = {"network": self.network, "sensors": self.sensors} | {str(it.replication): it for it in collections}
         self._step(MATCH, parents, settings=self.scenario.matching, seed=self._seed("match"))
 
 

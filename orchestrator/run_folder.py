@@ -71,9 +71,7 @@ def write_run(folder: Path, plan: Plan, outcomes: Outcomes, store: Store, summar
                 target = draft / "sumo" / step.variant / str(step.replication)
                 shutil.copytree(source, target, ignore=shutil.ignore_patterns(*BULKY))
         summary["files"] = file_sizes(draft)
-        (draft / SUMMARY).write_text(
-            json.dumps(summary, indent=2, ensure_ascii=False) + "\n", encoding="utf-8"
-        )
+        (draft / SUMMARY).write_text(json.dumps(summary, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
         try:
             check_target(folder, plan)
         except InputError as error:
@@ -91,9 +89,7 @@ def _join(folder: Path, name: str, sources: list[tuple[Path, Step, int | None]],
         table = tables.read(source, name)
         if replication is not None:
             table = table.add_column(0, "replication", pa.repeat(replication, len(table)))
-        table = table.add_column(0, "variant", pa.repeat(step.variant, len(table))).replace_schema_metadata(
-            metadata
-        )
+        table = table.add_column(0, "variant", pa.repeat(step.variant, len(table))).replace_schema_metadata(metadata)
         writer = writer or pq.ParquetWriter(folder / f"{name}.parquet", table.schema)
         writer.write_table(table)
     if writer:

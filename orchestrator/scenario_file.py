@@ -90,9 +90,7 @@ def _overrides(overrides: Sequence[str], problems: list[str]) -> Iterator[tuple[
             problems += error.args
 
 
-def _flatten(
-    document: Document, value: Any, written: Key, key: Key, folder: Path
-) -> Iterator[tuple[Key, Entry]]:
+def _flatten(document: Document, value: Any, written: Key, key: Key, folder: Path) -> Iterator[tuple[Key, Entry]]:
     """Each value under its full key. `a.b: 1` is the same as `a: {b: 1}`."""
     if isinstance(value, dict):
         for name, inner in value.items():
@@ -124,9 +122,7 @@ def _lay_over(entries: Entries, layer: Entries) -> None:
     """A null takes a key, or a whole section, back to its default."""
     for key, entry in layer.items():
         displaced = [key, *(REPLACES.get(key, []) if entry.value is not None else [])]
-        for known in [
-            it for it in entries if _under(key, it) or any(_under(it, other) for other in displaced)
-        ]:
+        for known in [it for it in entries if _under(key, it) or any(_under(it, other) for other in displaced)]:
             del entries[known]
     entries.update({key: it for key, it in layer.items() if it.value is not None or key not in VALID_KEYS})
 
@@ -144,16 +140,12 @@ def _nest(entries: Entries) -> dict[str, Any]:
 
 def _conflicts(entries: Entries, path: Path) -> list[str]:
     clashes = {
-        frozenset(
-            (key, other)
-        ): f"{entry.where}: {'.'.join(other)}: cannot be used together with {'.'.join(key)}."
+        frozenset((key, other)): f"{entry.where}: {'.'.join(other)}: cannot be used together with {'.'.join(key)}."
         for key, sections in REPLACES.items()
         for other, entry in entries.items()
         if key in entries and any(_under(other, section) for section in sections)
     }
     problems = list(clashes.values())
     if not any(key[0] in ("sumocfg", "network") for key in entries):
-        problems.append(
-            f"{path.name}: network: is required, with a file, builtin or schematic; or give sumocfg."
-        )
+        problems.append(f"{path.name}: network: is required, with a file, builtin or schematic; or give sumocfg.")
     return problems

@@ -53,14 +53,15 @@ def _table(simulations: list[Summary]) -> Iterator[str]:
 def _troubles(simulation: Summary) -> Iterator[str]:
     subject = f"Replication {simulation['replication']}"
     if simulation["outside_time"]:
-        yield f"{subject} leaves out {simulation['outside_time']:,} listed vehicles that depart outside the simulated time."
+        yield f"{subject} leaves out {simulation['outside_time']:,} vehicles that depart outside the simulated time."
     if simulation["surplus_turns"]:
         yield f"{subject} has {simulation['surplus_turns']:,} turns for which SUMO's edge data has no exit."
     if simulation["reasons"]:
         yield f"{subject} is unhealthy: {'; '.join(simulation['reasons'])}."
         for edge in simulation["worst_edges"]:
             if counts := [f"{edge[kind]:,} {kind}" for kind in TROUBLES if edge[kind]]:
-                yield f"  edge {edge['edge_id']}: {', '.join(counts)}; {edge['time_loss_s'] / 3600:,.1f} vehicle-hours lost"
+                lost = f"{edge['time_loss_s'] / 3600:,.1f} vehicle-hours lost"
+                yield f"  edge {edge['edge_id']}: {', '.join(counts)}; {lost}"
 
 
 def _failures(summary: Summary) -> Iterator[str]:
@@ -77,7 +78,5 @@ def _matching(method: str, result: Summary) -> Iterator[str]:
         ("as fitted", result["fitted"]),
     ):
         if errors:
-            relative = (
-                "" if errors["relative_mae"] is None else f" ({errors['relative_mae']:.0%} of the mean count)"
-            )
+            relative = "" if errors["relative_mae"] is None else f" ({errors['relative_mae']:.0%} of the mean count)"
             yield f"  error {label}: RMSE {errors['rmse']:.1f}, MAE {errors['mae']:.1f} vehicles an interval{relative}"

@@ -34,9 +34,7 @@ def submit(plans: Sequence[Plan], out: Path | None, machine: Machine) -> list[Ru
     """Run all the plans side by side, so that they share their cores and the steps that they have in common."""
     folders = [_folder(plan, out, machine, alone=len(plans) == 1) for plan in plans]
     if len(set(folders)) < len(folders):
-        raise InputError(
-            "--out: each scenario gets a folder of its own name there, so their names must differ."
-        )
+        raise InputError("--out: each scenario gets a folder of its own name there, so their names must differ.")
     for plan, folder in zip(plans, folders, strict=True):
         check_target(folder, plan)
     store = Store(machine.home / "store")

@@ -16,9 +16,7 @@ Summary = dict[str, Any]
 
 def summarise(plan: Plan, outcomes: Outcomes) -> Summary:
     made = {step: it for step in plan.steps if isinstance(it := outcomes[step.key], Artifact)}
-    facts = {
-        step.stage.name: {k: v for k, v in it.facts.items() if k != "notices"} for step, it in made.items()
-    }
+    facts = {step.stage.name: {k: v for k, v in it.facts.items() if k != "notices"} for step, it in made.items()}
     failures = [
         {**_identify(step), "message": it.message}
         for step in plan.steps
@@ -73,10 +71,6 @@ def _as_written(plan: Plan) -> Summary:
     if scenario.demand.files:
         resolved["demand"] = {name: resolved["demand"][name] for name in ("files", "routing")}
     unused = (
-        ("network", "population", "demand")
-        if scenario.sumocfg
-        else ("population",)
-        if scenario.demand.files
-        else ()
+        ("network", "population", "demand") if scenario.sumocfg else ("population",) if scenario.demand.files else ()
     )
     return {name: value for name, value in resolved.items() if name not in unused}

@@ -94,8 +94,6 @@ def _outcome(handle: Any, step: Step, outcomes: Outcomes) -> Outcome:
     try:
         outcome: Outcome = ray.get(handle)
     except RayError as error:
-        inherited = [
-            it for parent in step.parents.values() if isinstance(it := outcomes.get(parent.key), Failure)
-        ]
+        inherited = [it for parent in step.parents.values() if isinstance(it := outcomes.get(parent.key), Failure)]
         return inherited[0] if inherited else Failure(step.key, f"Its process was lost. Ray says: {error}")
     return outcome

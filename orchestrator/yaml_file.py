@@ -48,9 +48,7 @@ class Document:
             if not isinstance(name, str):
                 raise InputError(f"{self.name}, line {line}: a key must be a word.")
             if name in content:
-                raise InputError(
-                    f'{self.name}, line {line}: "{name}" is already on line {self.lines[*key, name]}.'
-                )
+                raise InputError(f'{self.name}, line {line}: "{name}" is already on line {self.lines[*key, name]}.')
             self.lines[*key, name] = line
             content[name] = self._plain(value, (*key, name))
         return content
@@ -126,13 +124,7 @@ def _suggest_key(key: Key, model: type[BaseModel]) -> str:
     """A near spelling in the same section, or else the same key in another section."""
     valid = list(keys_of(model))
     siblings = [
-        it[-1]
-        for it in valid
-        if len(it) == len(key) and all(a in (b, "*") for a, b in zip(it[:-1], key, strict=False))
+        it[-1] for it in valid if len(it) == len(key) and all(a in (b, "*") for a, b in zip(it[:-1], key, strict=False))
     ]
     elsewhere = [f' Did you mean "{".".join(it)}"?' for it in valid if it[-1] == key[-1]]
-    return (
-        did_you_mean(key[-1], siblings)
-        or "".join(elsewhere[:1])
-        or f" Valid keys here: {', '.join(siblings)}."
-    )
+    return did_you_mean(key[-1], siblings) or "".join(elsewhere[:1]) or f" Valid keys here: {', '.join(siblings)}."

@@ -64,9 +64,7 @@ def read_survey(path: Path) -> pd.DataFrame:
         if not pd.api.types.is_numeric_dtype(values) and values.nunique() > MAX_CATEGORIES
     ]
     problems += [
-        f'{path.name}: rename column "{name}"; the results use that name.'
-        for name in OUR_COLUMNS
-        if name in others
+        f'{path.name}: rename column "{name}"; the results use that name.' for name in OUR_COLUMNS if name in others
     ]
     if len(table.columns) > MAX_ATTRIBUTES:
         problems.append(f"{path.name} has {len(table.columns)} columns; the limit is {MAX_ATTRIBUTES}.")

@@ -38,7 +38,8 @@ def read_table(path: Path, required: Sequence[str]) -> pd.DataFrame:
     if repeated := sorted(set(table.columns[table.columns.duplicated()])):
         raise InputError(f"{path.name} has more than one column called {', '.join(repeated)}.")
     table = table.apply(lambda column: column.str.strip())
-    return table[(table != "").any(axis=1)]
+    filled: pd.DataFrame = table[(table != "").any(axis=1)]
+    return filled
 
 
 def _instead(name: str, table: pd.DataFrame) -> str:
@@ -62,9 +63,7 @@ def _csv(name: str, content: bytes, required: Sequence[str]) -> pd.DataFrame:
         raise InputError(f"{name} is empty or is not text. Save it as CSV in UTF-8.")
 
     def rows(separator: str) -> enumerate[list[str]]:
-        return enumerate(
-            csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True), 1
-        )
+        return enumerate(csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True), 1)
 
     *_, header_row, separator = min(
         (-len(set(required).intersection(map(_column_name, cells))), -len(cells), number, separator)
@@ -77,7 +76,5 @@ def _csv(name: str, content: bytes, required: Sequence[str]) -> pd.DataFrame:
     for number, cells in body:
         if any(cell.strip() for cell in cells[len(header) :]):
             raise InputError(f"{name}, row {number}: {len(cells)} cells under {len(header)} column names.")
-    cells_by_row = {
-        number: (cells + [""] * len(header))[: len(header)] for number, cells in body if cells != header
-    }
+    cells_by_row = {number: (cells + [""] * len(header))[: len(header)] for number, cells in body if cells != header}
     return pd.DataFrame(list(cells_by_row.values()), index=list(cells_by_row), columns=header, dtype="str")

@@ -51,9 +51,7 @@ class Travellers:
         age, cars = people["age"].to_numpy(float), people["cars"].to_numpy(float)
         may_drive = (age >= ADULT_AGE) & people["licence"].to_numpy(bool) & (cars >= 1)
         works, studies = ((people["employment"] == role).to_numpy(bool) for role in (EMPLOYED, STUDENT))
-        return cls(
-            age, works, studies, may_drive * np.where(cars >= 2, 0.85, 0.68) * np.where(studies, 0.6, 1)
-        )
+        return cls(age, works, studies, may_drive * np.where(cars >= 2, 0.85, 0.68) * np.where(studies, 0.6, 1))
 
     @classmethod
     def outsiders(cls, count: int, rng: np.random.Generator) -> Self:

@@ -22,8 +22,7 @@ class Destinations:
         cells = (places.xy - corner) // max(1.0, (places.xy - corner).max() / ZONES_ACROSS)
         self._zone = np.unique(cells, axis=0, return_inverse=True)[1]
         self._by_zone = np.argsort(self._zone, kind="stable")
-        centres = np.column_stack([np.bincount(self._zone, axis) for axis in places.xy.T])
-        centres /= np.bincount(self._zone)[:, None]
+        centres = np.column_stack([np.bincount(self._zone, axis) / np.bincount(self._zone) for axis in places.xy.T])
         self._distance_m = np.maximum(cdist(centres, centres), 50.0)
         residents, jobs = places.residents / places.residents.sum(), places.jobs / places.jobs.sum()
         self._attraction = {"work": jobs, "school": residents + jobs, "errand": 0.35 * residents + jobs}

@@ -90,16 +90,14 @@ def _guess_land_use(graph: RoadGraph, core: Bools) -> tuple[Floats, Floats]:
 def _guess_gateways(graph: RoadGraph, usable: Bools) -> tuple[Floats, Floats]:
     """Fast roads that begin or end at the rim of the map, weighted by their lanes and speed."""
     edges, turns = graph.edges, graph.turns
-    starts, ends = shapely.points(edges.start_x, edges.start_y), shapely.points(edges.end_x, edges.end_y)
-    area = shapely.concave_hull(
-        shapely.multipoints(np.concatenate((starts[usable], ends[usable]))), ratio=0.3
-    )
+    starts, ends = np.column_stack((edges.start_x, edges.start_y)), np.column_stack((edges.end_x, edges.end_y))
+    area = shapely.concave_hull(shapely.MultiPoint(np.concatenate((starts[usable], ends[usable]))), ratio=0.3)
     rim = area.boundary.buffer(max(30.0, 0.02 * np.sqrt(area.area)))
     weights = edges.car_lanes * edges.speed_ms**3 * (edges.speed_ms >= SLOWEST_GATEWAY_MS)
 
-    def dead_ends(continued: Ints, points: np.ndarray) -> Floats:
+    def dead_ends(continued: Ints, xy: Floats) -> Floats:
         loose = np.bincount(continued[~turns.turnaround], minlength=graph.edge_count) == 0
-        loose[loose] = shapely.intersects(rim, points[loose])
-        return weights * loose
+        loose[loose] = shapely.intersects_xy(rim, *xy[loose].T)
+        return np.where(loose, weights, 0.0)
 
     return dead_ends(turns.to_edge, starts), dead_ends(turns.from_edge, ends)

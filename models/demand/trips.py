@@ -53,7 +53,7 @@ class Demand:
             return 1
         # Six standard deviations, of the pilot's estimate and of the day itself.
         noise = each.std() / each.mean() * math.sqrt(1 / len(each) + each.mean() / trips)
-        needed = math.ceil(trips / each.mean() * (1 + 6 * noise + 9 * noise**2))
+        needed: int = math.ceil(trips / each.mean() * (1 + 6 * noise + 9 * noise**2))
         if needed > MAX_PEOPLE:
             raise InputError(
                 f"demand.vehicles: so many trips in the simulated time take {needed:,} people; "
@@ -82,9 +82,7 @@ def draw_trips(
         count = demand.people_needed(Travellers.outsiders(PILOT_PEOPLE, rng), by_commuters, rng)
         gateways = destinations.gateways(count)
         jobs = destinations.near(gateways, "work")
-        tours = _tours(
-            demand, Travellers.outsiders(count, rng), gateways, jobs, by_commuters, destinations, rng
-        )
+        tours = _tours(demand, Travellers.outsiders(count, rng), gateways, jobs, by_commuters, destinations, rng)
         trips.append(tours.assign(kind="commuter", person=-1))
     if through:
         trips.append(_through(demand, through, destinations, rng))
@@ -117,14 +115,10 @@ def _tours(
     turn = rng.permutation(len(homes))[legs.person[in_window]]
     kept = np.flatnonzero(in_window)[np.argsort(turn, kind="stable")[:quota]]
     columns = {"person": legs.person, "purpose": purpose, "origin": origin, "destination": destination}
-    return pd.DataFrame(
-        {name: values[kept] for name, values in (columns | {"depart": legs.depart_s}).items()}
-    )
+    return pd.DataFrame({name: values[kept] for name, values in (columns | {"depart": legs.depart_s}).items()})
 
 
-def _through(
-    demand: Demand, count: int, destinations: Destinations, rng: np.random.Generator
-) -> pd.DataFrame:
+def _through(demand: Demand, count: int, destinations: Destinations, rng: np.random.Generator) -> pd.DataFrame:
     seconds = np.arange(demand.begin_s, demand.end_s)
     weights = np.interp(seconds % DAY_S / HOUR_S, np.arange(24) + 0.5, THROUGH_BY_HOUR, period=24)
     origin = destinations.gateways(count)

@@ -35,7 +35,7 @@ def demonstration_survey(rng: np.random.Generator, figures: PublishedFigures = W
     rank = np.arange(people) - np.repeat(np.cumsum(sizes) - sizes, sizes)
 
     child = _choose(rng, np.select([rank == 0, rank == 1], [0, 0.03], 1), figures.under_18)
-    senior = _choose(rng, ~child * np.where(sizes[household] <= 2, 1, 0.05), figures.over_64)
+    senior = _choose(rng, np.select([child, sizes[household] <= 2], [0, 1], 0.05), figures.over_64)
     age = np.select(
         [child, senior, rank >= 2],
         [
@@ -59,9 +59,7 @@ def demonstration_survey(rng: np.random.Generator, figures: PublishedFigures = W
     workers = np.bincount(household, works)
     carless = _choose(rng, 1 / (sizes * (1 + 2 * workers)), figures.households_without_car)
     adults = np.bincount(household, ~child).astype(np.int64)
-    cars = np.where(
-        carless, 0, 1 + rng.binomial(np.minimum(adults - 1, 2), 0.25 + 0.15 * np.minimum(workers, 2))
-    )
+    cars = np.where(carless, 0, 1 + rng.binomial(np.minimum(adults - 1, 2), 0.25 + 0.15 * np.minimum(workers, 2)))
     licence_chance = np.interp(age, [17, 18, 25, 70, 95], [0, 0.35, 0.93, 0.9, 0.35])
     licence = rng.random(people) < licence_chance * np.where(carless[household], 0.45, 1)
     return pd.DataFrame(

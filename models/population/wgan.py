@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
+from torch.optim.swa_utils import AveragedModel
 
 from models.arrays import Floats, Ints
 
@@ -74,10 +74,9 @@ def train(
     rng = np.random.default_rng(seed)
     cumulative = np.cumsum(weights) / np.sum(weights)
     generator, critic = Generator(sizes), _network(sum(sizes), 1)
-    average = AveragedModel(generator, multi_avg_fn=get_ema_multi_avg_fn(max(0.0, 1 - 10 / steps)))
+    average = AveragedModel(generator, avg_fn=lambda mean, new, _: torch.lerp(mean, new, min(1.0, 10 / steps)))
     generator_optimiser, critic_optimiser = (
-        torch.optim.Adam(net.parameters(), LEARNING_RATE, betas=(0.5, 0.9), fused=True)
-        for net in (generator, critic)
+        torch.optim.Adam(net.parameters(), LEARNING_RATE, betas=(0.5, 0.9), fused=True) for net in (generator, critic)
     )
     for step in range(steps):
         for optimiser in (generator_optimiser, critic_optimiser):

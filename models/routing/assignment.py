@@ -1,6 +1,6 @@
 """Giving every trip a route, by the method of successive averages over random batches of trips."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -57,9 +57,7 @@ def assign(
     for step, index in enumerate(order):
         if routing == "congestion_aware" and paths:
             flow_per_s = load * (len(batches) / len(paths) / period_s)
-            times_s = delays.under(
-                convolve1d(flow_per_s, [0.25, 0.5, 0.25], axis=0, mode="constant"), period_s
-            )
+            times_s = delays.under(convolve1d(flow_per_s, [0.25, 0.5, 0.25], axis=0, mode="constant"), period_s)
         if index in paths:
             np.subtract.at(load, (paths[index].periods, paths[index].turns), np.float32(1))
         batch = batches[index]
@@ -69,7 +67,7 @@ def assign(
     return _in_trip_order(graph, origins, batches, list(paths.values()))
 
 
-def _in_trip_order(graph: RoadGraph, origins: Ints, batches: list[Ints], paths: list[Paths]) -> Routes:
+def _in_trip_order(graph: RoadGraph, origins: Ints, batches: Sequence[Ints], paths: list[Paths]) -> Routes:
     sizes = np.zeros(len(origins), dtype=np.int64)
     for batch, found in zip(batches, paths, strict=True):
         sizes[batch] = found.sizes + 1

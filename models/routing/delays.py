@@ -55,7 +55,5 @@ class Delays:
         # Turns share their approach: a car that waits to turn holds up those behind it.
         approach = np.bincount(turns.from_edge, lanes_busy, len(lanes)) / lanes
         onward = np.bincount(turns.to_edge, flow_per_s, len(lanes)) / (lanes * LANE_FLOW_PER_S)
-        worst = np.maximum.reduce(
-            [lanes_busy / turns.lanes, approach[turns.from_edge], onward[turns.to_edge]]
-        )
+        worst = np.maximum.reduce([lanes_busy / turns.lanes, approach[turns.from_edge], onward[turns.to_edge]])
         return worst, service_s / turns.lanes

@@ -36,17 +36,13 @@ class Router:
         columns = []
         for _ in range(LANDMARKS):
             landmark = int(remoteness.argmax())
-            away, back = (
-                np.minimum(dijkstra(it, indices=landmark), UNREACHABLE_S) for it in (forward, backward)
-            )
+            away, back = (np.minimum(dijkstra(it, indices=[landmark])[0], UNREACHABLE_S) for it in (forward, backward))
             remoteness = np.minimum(remoteness, away + back)
             columns += [-away, back]
         # By the triangle inequality, max(bounds[a] - bounds[b]) never exceeds the time from a to b.
         self._bounds = np.column_stack(columns).astype(np.float32)
 
-    def route(
-        self, origins: Ints, destinations: Ints, start_s: Floats, times_s: Floats, period_s: float
-    ) -> Paths:
+    def route(self, origins: Ints, destinations: Ints, start_s: Floats, times_s: Floats, period_s: float) -> Paths:
         """`times_s` is (periods, turns), and `start_s` counts from the start of its first period."""
         turns = self._graph.turns
         return Paths(
@@ -102,7 +98,7 @@ def _search(
             settled_by[edge] = trip
             period = min(int(reached_s[edge] / period_s), last_period)
             for turn in range(first_turn[edge], first_turn[edge + 1]):
-                onto, time_s = np.int64(to_edge[turn]), reached_s[edge] + times_s[period, turn]
+                onto, time_s = int(to_edge[turn]), reached_s[edge] + times_s[period, turn]
                 if seen_by[onto] != trip or (time_s < reached_s[onto] and settled_by[onto] != trip):
                     reached_s[onto], came_by[onto], seen_by[onto] = time_s, turn, trip
                     remaining_s = _at_least(bounds, onto, target)

@@ -17,9 +17,7 @@ def draw_city(city: CityDescription) -> Layout:
     rng = np.random.default_rng(0)
     layout = Layout(city)
     outlines = [outline(layout, district, rng) for district in city.districts.values()]
-    water = shapely.union_all(
-        [layout.curve(river.course).buffer(river.width / 2) for river in city.rivers.values()]
-    )
+    water = shapely.union_all([layout.curve(river.course).buffer(river.width / 2) for river in city.rivers.values()])
     verges = [layout.curve(motorway.course).buffer(60) for motorway in city.motorways.values()]
     barriers = shapely.union_all([water, *verges])
     interchanges = find_interchanges(layout)
@@ -41,5 +39,5 @@ def _add_signals(layout: Layout, centre: shapely.Geometry) -> None:
     arms = Counter((node, link.kind) for link in layout.links for node in (link.start, link.end))
     for index, node in enumerate(layout.nodes):
         main_arms = arms[index, "primary"] + arms[index, "secondary"]
-        crossed_in_centre = arms[index, "street"] >= 2 and centre.contains(shapely.Point(node.xy))
+        crossed_in_centre = arms[index, "street"] >= 2 and shapely.Point(node.xy).within(centre)
         node.signalled = main_arms > 0 and (main_arms + arms[index, "ramp"] >= 3 or crossed_in_centre)

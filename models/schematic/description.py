@@ -72,7 +72,7 @@ class CityDescription(Settings):
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
-        courses = [line.course for line in (*self.roads.values(), *self.motorways.values())]
+        courses = [it.course for it in self.roads.values()] + [it.course for it in self.motorways.values()]
         ends = {point for course in courses for point in (course[0], course[-1]) if isinstance(point, str)}
         courses += [river.course for river in self.rivers.values()]
         named = [point for course in courses for point in course if isinstance(point, str)]

@@ -70,7 +70,8 @@ class Layout:
 
     def between(self, start: int, end: int, via: Floats) -> LineString:
         """A line from one node to another through the points `via`, without needless vertices."""
-        return LineString([self.nodes[start].xy, *via, self.nodes[end].xy]).simplify(1.0)
+        line = LineString([self.nodes[start].xy, *via, self.nodes[end].xy])
+        return LineString(shapely.get_coordinates(line.simplify(1.0)))
 
     def mark_gateway(self, node: int, place: object) -> None:
         if isinstance(place, str):

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
+import shapely
 from shapely import LineString, Point
 
 from models.arrays import Floats
@@ -50,7 +51,7 @@ def add_motorways(layout: Layout, interchanges: list[Interchange]) -> None:
     for name, motorway in layout.city.motorways.items():
         own = [interchange for interchange in interchanges if interchange.motorway == name]
         for course in (motorway.course, motorway.course[::-1]):
-            line = LineString(layout.curve(course).offset_curve(-HALF_MEDIAN_M))
+            line = LineString(shapely.get_coordinates(layout.curve(course).offset_curve(-HALF_MEDIAN_M)))
             first, last, gores = _add_carriageway(layout, name, line, own)
             layout.mark_gateway(first, course[0])
             layout.mark_gateway(last, course[-1])

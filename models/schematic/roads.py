@@ -13,9 +13,7 @@ SAME_JUNCTION_M = 45.0
 CORNER_SPACING_M = 185.0
 
 
-def add_roads(
-    layout: Layout, *, ramp_ends: list[Floats], built_up: Geometry, barriers: Geometry
-) -> list[int]:
+def add_roads(layout: Layout, *, ramp_ends: list[Floats], built_up: Geometry, barriers: Geometry) -> list[int]:
     """Draw the main roads, with a junction at each of `ramp_ends`. Returns the corners open to streets."""
     lines = {name: layout.curve(road.course) for name, road in layout.city.roads.items()}
     junctions = _add_junctions(layout, list(lines.values()), ramp_ends)
@@ -29,17 +27,15 @@ def add_roads(
             pieces = max(1, round((end_m - start_m) / CORNER_SPACING_M))
             for distance_m in np.linspace(start_m, end_m, pieces + 1)[1:-1]:
                 xy = point_at(line, distance_m)
-                if built_up.contains(Point(xy)) and barriers.distance(Point(xy)) > SAME_JUNCTION_M:
+                if shapely.contains(built_up, Point(xy)) and not shapely.dwithin(barriers, Point(xy), SAME_JUNCTION_M):
                     corners.append(layout.add_node(xy))
                     stops.append((distance_m, corners[-1]))
         for (start_m, start), (end_m, end) in pairwise(sorted(stops)):
             if start != end:
                 stretch = layout.between(start, end, points_between(line, start_m, end_m))
-                in_town = built_up.intersection(stretch).length > stretch.length / 2
+                in_town = stretch.intersection(built_up).length > stretch.length / 2
                 kind = "primary" if road.lanes > 1 else "secondary"
-                layout.links.append(
-                    Link(start, end, stretch, kind, name, road.lanes, (50 if in_town else 70) * KMH)
-                )
+                layout.links.append(Link(start, end, stretch, kind, name, road.lanes, (50 if in_town else 70) * KMH))
     return corners
 
 

@@ -67,9 +67,7 @@ def _street_corners(centre: Floats, district: District, rng: np.random.Generator
     """A lattice of oblong blocks, bent, shaken and turned."""
     reach = np.arange(-1.5 * district.radius, 1.5 * district.radius, district.block)
     lattice = np.stack(np.meshgrid(1.12 * reach, 0.9 * reach), axis=-1).reshape(-1, 2)
-    lattice += (
-        0.45 * district.block * np.sin(lattice[:, ::-1] / (2.5 * district.block) + rng.uniform(0, 6, 2))
-    )
+    lattice += 0.45 * district.block * np.sin(lattice[:, ::-1] / (2.5 * district.block) + rng.uniform(0, 6, 2))
     lattice += rng.normal(0, 0.07 * district.block, lattice.shape)
     angle = rng.uniform(0, np.pi)
     turned: Floats = lattice @ np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])

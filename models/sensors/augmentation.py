@@ -23,14 +23,10 @@ def augment(sensor_ids: pa.Array, sensor_edges: Ints, virtual_edges: Ints, traff
     return tables.make("augmented_counts", columns)
 
 
-def count_pairs(
-    sensor_edges: Ints, virtual_edges: Ints, traffic: Traffic, intervals: slice = slice(None)
-) -> Floats:
+def count_pairs(sensor_edges: Ints, virtual_edges: Ints, traffic: Traffic, intervals: slice = slice(None)) -> Floats:
     """(2, values): physical and virtual counts. Sensors without a virtual edge would flatter any error."""
     placed = virtual_edges >= 0
-    return np.array(
-        [traffic.series("count", it[placed])[:, intervals].ravel() for it in (sensor_edges, virtual_edges)]
-    )
+    return np.array([traffic.series("count", it[placed])[:, intervals].ravel() for it in (sensor_edges, virtual_edges)])
 
 
 def errors(pairs: Floats) -> dict[str, float | None] | None:

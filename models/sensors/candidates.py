@@ -52,8 +52,8 @@ def shared_flow(
     is_candidate = np.isin(np.arange(edge_count), candidates.edge)
     pair_keys = candidates.sensor * edge_count + candidates.edge
 
-    at_sensor = np.flatnonzero((sensor_of[journeys.edge] >= 0) & ~journeys.skipped)
-    at_candidate = np.flatnonzero(is_candidate[journeys.edge] & ~journeys.skipped)
+    at_sensor = np.flatnonzero(sensor_of[journeys.edge] >= 0)
+    at_candidate = np.flatnonzero(is_candidate[journeys.edge])
     intervals = interval_of(journeys.left_s[at_sensor], bounds_s)
     at_sensor, intervals = at_sensor[intervals >= 0], intervals[intervals >= 0]
     vehicles = journeys.vehicle[at_sensor]

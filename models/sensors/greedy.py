@@ -13,9 +13,7 @@ def score(flow: Floats, difference: Floats, alpha: float) -> Floats:
     return scores
 
 
-def assign(
-    candidates: Candidates, scores: Floats, sensor_count: int, epsilon: float, rng: np.random.Generator
-) -> Ints:
+def assign(candidates: Candidates, scores: Floats, sensor_count: int, epsilon: float, rng: np.random.Generator) -> Ints:
     """Each sensor's accepted pair, or -1. Best first, a pair is accepted if both its ends are still free."""
     ranking = np.argsort(-scores, kind="stable")
     if rng.random() < epsilon:

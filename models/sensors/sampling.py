@@ -18,7 +18,5 @@ def sample_sensors(totals: Floats, count: int | None, rng: np.random.Generator) 
     if count is None:
         count = min(DEFAULT_SENSORS, -(-len(used) // 10))
     if count > len(used):
-        raise InputError(
-            f"sensors.sample: {count:,} is more than the {len(used):,} edges that carry traffic."
-        )
+        raise InputError(f"sensors.sample: {count:,} is more than the {len(used):,} edges that carry traffic.")
     return np.sort(used[np.argsort(luck[used] / totals[used], kind="stable")[:count]])

@@ -22,7 +22,8 @@ class Traffic:
     def totals(self) -> Floats:
         """Each edge's count over the whole simulation."""
         known = self._edge >= 0
-        return np.bincount(self._edge[known], self._metrics["count"].to_numpy()[known], self.graph.edge_count)
+        counts = self._metrics["count"].to_numpy()[known]
+        return np.bincount(self._edge[known], counts, self.graph.edge_count).astype(float)
 
     def series(self, column: str, edges: Ints) -> Floats:
         """(edges, intervals). Without traffic an edge has its free-flow speed and time, and 0 of the rest."""

@@ -2,7 +2,6 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -10,8 +9,9 @@ import pyarrow as pa
 
 from models import tables
 from models.health import STUCK_AFTER_S
-from models.journeys import Journeys, count_turns
+from models.journeys import Journeys, Teleport
 from models.road_graph import RoadGraph
+from models.turn_counts import count_turns
 from workers.job import Facts, Job
 from workers.stages.simulate import FINAL_STATE
 from workers.sumo import configuration, outputs
@@ -26,10 +26,9 @@ def collect(job: Job) -> Facts:
     final = json.loads((folder / FINAL_STATE).read_text())
     warnings = outputs.read_warnings(folder / LOG)
     edge_metrics, bounds_s = outputs.read_edge_data(folder / configuration.EDGE_DATA)
-    # Meso counts a teleporting vehicle on every edge that it passes; micro does not.
-    jumps = {} if configuration.is_on(run["options"], "mesosim") else warnings.teleports
-    journeys, vehicles = outputs.read_journeys(folder / configuration.VEHICLE_ROUTES, graph, jumps)
-    turn_counts, surplus_turns = count_turns(journeys, edge_metrics, bounds_s, graph)
+    journeys, vehicles = outputs.read_journeys(folder / configuration.VEHICLE_ROUTES, graph)
+    teleports = [(index, it) for index, name in enumerate(vehicles.ids) for it in warnings.teleports.get(name, ())]
+    turn_counts, surplus_turns = count_turns(journeys, teleports, edge_metrics, bounds_s, graph)
     tables.write(job.output, "edge_metrics", edge_metrics)
     tables.write(job.output, "turn_counts", turn_counts)
     journeys.save(job.output)
@@ -37,7 +36,7 @@ def collect(job: Job) -> Facts:
     statistics = outputs.read_statistics(folder / configuration.STATISTICS)
     trips = statistics["vehicleTripStatistics"]
     trouble_edges = {
-        "teleports": Counter(_teleport_edges(journeys, vehicles, warnings.teleports, graph)),
+        "teleports": Counter(_blocking_edge(journeys, *teleport, graph) for teleport in teleports),
         "stuck": Counter(_stuck_edges(journeys, vehicles, set(final["at_stops"]), bounds_s[-1], graph)),
         "waiting": Counter(final["waiting_edges"]),
         "unroutable": Counter(run.get("unroutable_edges", {})),
@@ -60,9 +59,7 @@ def collect(job: Job) -> Facts:
     }
 
 
-def _account(
-    totals: dict[str, float], final: dict[str, Any], run: Facts, without_route: int
-) -> dict[str, int]:
+def _account(totals: dict[str, float], final: dict[str, Any], run: Facts, without_route: int) -> dict[str, int]:
     """planned = unroutable + never_inserted + inserted, and inserted = arrived + running."""
     inserted, running, waiting = (int(totals[name]) for name in ("inserted", "running", "waiting"))
     # SUMO loads vehicles ahead of their time, so some of those that have not departed were never due.
@@ -84,23 +81,13 @@ def _account(
     }
 
 
-def _teleport_edges(
-    journeys: Journeys,
-    vehicles: outputs.Vehicles,
-    teleports: dict[str, list[outputs.Teleport]],
-    graph: RoadGraph,
-) -> Iterator[str]:
-    """Where each teleport began. For one from inside a junction, that is the edge that the vehicle waited for."""
-    starts = np.searchsorted(journeys.vehicle, np.arange(len(vehicles.ids) + 1, dtype=journeys.vehicle.dtype))
-    for index, vehicle_id in enumerate(vehicles.ids):
-        for teleport in teleports.get(vehicle_id, ()):
-            if teleport.from_edge.startswith(":"):
-                passed = np.count_nonzero(
-                    journeys.left_s[starts[index] : starts[index + 1] - 1] < teleport.start_s
-                )
-                yield graph.edges.id[journeys.edge[starts[index] + passed]]
-            else:
-                yield teleport.from_edge
+def _blocking_edge(journeys: Journeys, vehicle: int, teleport: Teleport, graph: RoadGraph) -> str:
+    """Where a teleport began or, if that was inside a junction, the edge that the vehicle waited for."""
+    if not teleport.from_edge.startswith(":"):
+        return teleport.from_edge
+    own = journeys.of(vehicle)
+    passed = np.count_nonzero(journeys.left_s[own][:-1] < teleport.start_s)
+    return str(graph.edges.id[journeys.edge[own][passed]])
 
 
 def _stuck_edges(

@@ -33,9 +33,7 @@ def match(job: Job, *, settings: MatchingSettings, seed: int) -> Facts:
         arcs = graph.index_of(driven["from_edge"]), graph.index_of(driven["to_edge"])
         pairs = find_candidates(sensor_edges, *arcs, graph.edge_count, settings.hops)
         flow = shared_flow(pairs, sensor_edges, journeys, fitted.bounds_s, graph.edge_count)
-        own, other = (
-            fitted.series(settings.metric, edges) for edges in (sensor_edges[pairs.sensor], pairs.edge)
-        )
+        own, other = (fitted.series(settings.metric, edges) for edges in (sensor_edges[pairs.sensor], pairs.edge))
         scores = greedy.score(flow[:, intervals], np.abs(own - other)[:, intervals], settings.alpha)
         accepted = greedy.assign(pairs, scores, len(sensors), settings.epsilon, np.random.default_rng(seed))
         chosen = pa.array(accepted, mask=accepted < 0)

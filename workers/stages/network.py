@@ -32,7 +32,5 @@ def load(job: Job) -> Facts:
 def _compile(job: Job, path: Path) -> Facts:
     graph, city = read_network(path)
     graph.save(job.output)
-    notices = [
-        f"The network is a schematic {city}, generated from a short description. It is not the real map."
-    ]
+    notices = [f"The network is a schematic {city}, generated from a short description. It is not the real map."]
     return {"edges": graph.edge_count, "schematic": city is not None, "notices": notices if city else []}

@@ -52,9 +52,7 @@ def train(job: Job, *, steps: int, seed: int) -> Facts:
         on_step=lambda step: job.report(step / steps, f"step {step:,} of {steps:,}"),
     )
     description = {"format_version": MODEL_FORMAT_VERSION, "model": "wgan", "sizes": survey.sizes}
-    save_file(
-        generator.state_dict(), job.output / "generator.safetensors", {"description": json.dumps(description)}
-    )
+    save_file(generator.state_dict(), job.output / "generator.safetensors", {"description": json.dumps(description)})
     codes = _draw(generator, survey, DRAWS_AT_ONCE)
     return {
         "respondents": len(respondents),
@@ -65,9 +63,7 @@ def train(job: Job, *, steps: int, seed: int) -> Facts:
     }
 
 
-def populate(
-    job: Job, *, size: int | None, traffic: TrafficSettings, begin_s: int, end_s: int, seed: int
-) -> Facts:
+def populate(job: Job, *, size: int | None, traffic: TrafficSettings, begin_s: int, end_s: int, seed: int) -> Facts:
     _be_repeatable(seed)
     rng = np.random.default_rng(seed)
     survey = _load_survey(job.inputs["model"])
@@ -89,9 +85,7 @@ def populate(
         ("work_edge", bases, travellers.works),
         ("school_edge", bases, travellers.studies),
     ):
-        table = table.append_column(
-            column, graph.ids_of(np.where(has_one, demand.places.destination_edge[place], -1))
-        )
+        table = table.append_column(column, graph.ids_of(np.where(has_one, demand.places.destination_edge[place], -1)))
     tables.write(job.output, "population", table)
     return {
         "people": size,

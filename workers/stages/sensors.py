@@ -22,6 +22,4 @@ def sample(job: Job, *, count: int | None, seed: int) -> Facts:
 
 
 def load_traffic(job: Job, role: str, graph: RoadGraph) -> Traffic:
-    return Traffic(
-        tables.read(job.inputs[role], "edge_metrics"), np.array(job.facts[role]["bounds_s"]), graph
-    )
+    return Traffic(tables.read(job.inputs[role], "edge_metrics"), np.array(job.facts[role]["bounds_s"]), graph)

@@ -41,9 +41,7 @@ def simulate(
     def report(state: Message) -> None:
         # Vehicles measure the work better than the clock does, which races through the night.
         arrived = state["inserted"] - state["running"]
-        share = min(
-            0.99, arrived / demand["vehicles"] if demand["vehicles"] else (state["time"] - begin_s) / span_s
-        )
+        share = min(0.99, arrived / demand["vehicles"] if demand["vehicles"] else (state["time"] - begin_s) / span_s)
         detail = f"at {_clock(state['time'])}, {state['running']:,} vehicles driving, {arrived:,} arrived"
         if share > 0.02:
             detail += f", {timedelta(seconds=round((time.monotonic() - started) * (1 - share) / share))} left"

@@ -21,9 +21,7 @@ def trips(job: Job, *, traffic: TrafficSettings, begin_s: int, end_s: int, seed:
     homes = places.at(graph.index_of(people["home_edge"]))
     bases = places.at(graph.index_of(pc.coalesce(people["work_edge"], people["school_edge"])))
     residents = Travellers.of(people.select(REQUIRED_COLUMNS).to_pandas())
-    day = draw_trips(
-        Demand(traffic, places, begin_s, end_s), residents, homes, bases, np.random.default_rng(seed)
-    )
+    day = draw_trips(Demand(traffic, places, begin_s, end_s), residents, homes, bases, np.random.default_rng(seed))
     person = day["person"].to_numpy()
     columns = {
         "trip_id": pa.array(np.arange(len(day))).cast(pa.string()),

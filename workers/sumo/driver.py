@@ -7,6 +7,7 @@ It writes JSON lines to the file descriptor PIPE: progress, and last the state i
 import ctypes
 import importlib
 import json
+import os
 import signal
 import sys
 import time
@@ -29,8 +30,7 @@ def simulate(sumo: Any, command: list[str], send: Callable[[dict[str, Any]], Non
         if time.monotonic() - reported > REPORT_EVERY_S:
             reported = time.monotonic()
             counts = {
-                name: int(simulation.getParameter("", f"stats.vehicles.{name}"))
-                for name in ("inserted", "running")
+                name: int(simulation.getParameter("", f"stats.vehicles.{name}")) for name in ("inserted", "running")
             }
             send({"time": simulation.getTime(), **counts})
         # libsumo ignores --end.
@@ -51,7 +51,7 @@ def main(pipe: str, backend: str, binary: str, sumocfg: str) -> None:
         # A hung SUMO would never notice that nobody waits for it any more.
         ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
     sumo = importlib.import_module(backend)
-    with open(int(pipe), "w", buffering=1) as channel:
+    with os.fdopen(int(pipe), "w", buffering=1) as channel:
         try:
             command = [binary, "--configuration-file", sumocfg, "--start", "--quit-on-end"]
             simulate(sumo, command, lambda message: print(json.dumps(message), file=channel))

@@ -101,9 +101,7 @@ def _junction(network: _Network, junction: Element) -> None:
 def _connection(network: _Network, connection: Element) -> None:
     source, target = connection.attrib["from"], connection.attrib["to"]
     # Links onto a walking area, and off one to anything but a crossing, have no place in the right of way.
-    if target in network.walking_areas or (
-        source in network.walking_areas and target not in network.crossings
-    ):
+    if target in network.walking_areas or (source in network.walking_areas and target not in network.crossings):
         return
     from_lane, via_lane = f"{source}_{connection.attrib['fromLane']}", connection.get("via")
     lanes = (from_lane, f"{target}_{connection.attrib['toLane']}", via_lane or from_lane)
@@ -151,9 +149,7 @@ def _turns(network: _Network) -> tuple[Turns, Conflicts]:
             shares = [1.0, 0.0] if first.state in "MOZ" else [0.0, 1.0]
         crossing_s = network.car_lane_times_s.get(first.via_lane or "", 0.0)
         lanes = len(by_turn[source, target])
-        rows.append(
-            (position[source], position[target], lanes, crossing_s, first.turnaround, cycle_s, *shares)
-        )
+        rows.append((position[source], position[target], lanes, crossing_s, first.turnaround, cycle_s, *shares))
     columns = np.array(rows).reshape(-1, len(fields(Turns))).T
     types = (np.int32, np.int32, np.int32, float, bool, float, float, float)
     turns = Turns(*(column.astype(kind) for column, kind in zip(columns, types, strict=True)))

@@ -11,8 +11,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from models import tables
-from models.arrays import Bools, Floats, Ints, offsets_of
-from models.journeys import Journeys
+from models.arrays import Floats, offsets_of
+from models.journeys import Journeys, Teleport
 from models.road_graph import RoadGraph
 from workers.sumo import xml_files
 from workers.sumo.configuration import EDGE_ATTRIBUTES, seconds
@@ -21,16 +21,15 @@ VEHICLES_AT_ONCE = 20_000
 TELEPORT_STARTS = re.compile(
     r"Teleporting vehicle '(.+?)';.*?(?:lane='(.+?)_\d+'|from edge '(.+?)').*time=(\d+(?:\.\d+)?)"
 )
-TELEPORT_ENDS = re.compile(r"Vehicle '(.+?)' ends teleporting on edge '(.+?)'.*time=(\d+(?:\.\d+)?)")
-NO_ROUTE = re.compile(
-    r"No route for vehicle '(.+?)'|Vehicle '(.+?)' (?:has no valid route|is not allowed to depart)"
-)
+TELEPORT_ENDS = re.compile(r"[Vv]ehicle '(.+?)'(?: ends teleporting on|;.* to) edge .*time=(\d+(?:\.\d+)?)")
+NO_ROUTE = re.compile(r"No route for vehicle '(.+?)'|Vehicle '(.+?)' (?:has no valid route|is not allowed to depart)")
 
 
 def read_edge_data(path: Path) -> tuple[pa.Table, Floats]:
     """The table `edge_metrics`, and the bounds of all intervals, including those without traffic."""
     schema = tables.SCHEMAS["edge_metrics"]
-    parts, bounds_s = [schema.empty_table()], []
+    parts = [schema.empty_table()]
+    bounds_s: list[float] = []
     for interval in xml_files.elements(path, "interval"):
         begin_s, end_s = float(interval.attrib["begin"]), float(interval.attrib["end"])
         bounds_s[-1:] = [begin_s, end_s]
@@ -45,9 +44,7 @@ def read_edge_data(path: Path) -> tuple[pa.Table, Floats]:
             kind = schema.field(column).type
             # An edge that nobody drove on has no speed, which is not a speed of 0.
             absent = None if column in ("speed", "travel_time") else "0"
-            measured[column] = pa.array([edge.get(attribute, absent) for edge in edges], pa.string()).cast(
-                kind
-            )
+            measured[column] = pa.array([edge.get(attribute, absent) for edge in edges], pa.string()).cast(kind)
         count = pc.add(measured["entered"], measured["departed"])
         parts.append(tables.make("edge_metrics", {**columns, **measured, "count": count}))
     return pa.concat_tables(parts).combine_chunks(), np.array(bounds_s)
@@ -55,18 +52,7 @@ def read_edge_data(path: Path) -> tuple[pa.Table, Floats]:
 
 def read_statistics(path: Path) -> dict[str, dict[str, float]]:
     """The numbers in each element of SUMO's statistic output, by tag and attribute."""
-    return {
-        str(it.tag): {name: float(value) for name, value in it.items()} for it in xml_files.children(path)
-    }
-
-
-@dataclass
-class Teleport:
-    from_edge: str
-    start_s: float
-    to_edge: str | None = None
-    """None if the vehicle never came down again."""
-    end_s: float = np.inf
+    return {str(it.tag): {name: float(value) for name, value in it.items()} for it in xml_files.children(path)}
 
 
 @dataclass
@@ -82,9 +68,8 @@ def read_warnings(path: Path) -> Warnings:
         for line in log:
             if found := TELEPORT_STARTS.search(line):
                 warnings.teleports[found[1]].append(Teleport(found[2] or found[3], float(found[4])))
-            elif (found := TELEPORT_ENDS.search(line)) and found[1] in warnings.teleports:
-                teleport = warnings.teleports[found[1]][-1]
-                teleport.to_edge, teleport.end_s = found[2], float(found[3])
+            if (found := TELEPORT_ENDS.search(line)) and found[1] in warnings.teleports:
+                warnings.teleports[found[1]][-1].end_s = float(found[2])
             elif found := NO_ROUTE.search(line):
                 warnings.without_route.add(found[1] or found[2])
     return warnings
@@ -98,10 +83,7 @@ class Vehicles:
     depart_s: Floats
 
 
-def read_journeys(
-    path: Path, graph: RoadGraph, jumps: dict[str, list[Teleport]]
-) -> tuple[Journeys, Vehicles]:
-    """`jumps` are the teleports in which SUMO did not count the vehicle on the edges that it passed."""
+def read_journeys(path: Path, graph: RoadGraph) -> tuple[Journeys, Vehicles]:
     rows = (
         (
             it.attrib["id"],
@@ -115,7 +97,7 @@ def read_journeys(
     )
     ids: list[str] = []
     depart_s: list[float] = []
-    parts = [(np.zeros(0, np.int32), np.zeros(0, np.int32), np.zeros(0), np.zeros(0, bool))]
+    parts = [(np.zeros(0, np.int32), np.zeros(0, np.int32), np.zeros(0))]
     while chunk := list(islice(rows, VEHICLES_AT_ONCE)):
         names, departures, arrived, edge_texts, time_texts = zip(*chunk, strict=True)
         routes = pc.split_pattern(pa.array(edge_texts), " ")
@@ -123,30 +105,12 @@ def read_journeys(
         left_s = pc.split_pattern(pa.array(time_texts), " ").flatten().cast(pa.float64()).to_numpy()
         left_s = np.where(left_s < 0, np.nan, left_s)
         offsets, vehicle = offsets_of(sizes), np.repeat(np.arange(len(chunk), dtype=np.int32), sizes)
-        skipped = np.zeros(len(edges), dtype=bool)
-        for index, name in enumerate(names):
-            for teleport in jumps.get(name, ()):
-                own = slice(offsets[index], offsets[index + 1])
-                skipped[own] |= _skipped(graph, edges[own], left_s[own], teleport)
         # The route goes on past the edge on which an unfinished vehicle stands.
         entered = np.roll(~np.isnan(left_s), 1)
         entered[offsets[:-1]] = True
         reached = (~np.isnan(left_s) | entered & ~np.array(arrived)[vehicle]) & (edges >= 0)
-        parts.append((len(ids) + vehicle[reached], edges[reached], left_s[reached], skipped[reached]))
+        parts.append((len(ids) + vehicle[reached], edges[reached], left_s[reached]))
         ids += names
         depart_s += departures
     journeys = Journeys(*map(np.concatenate, zip(*parts, strict=True)))
     return journeys, Vehicles(ids, np.array(depart_s, dtype=float))
-
-
-def _skipped(graph: RoadGraph, edges: Ints, left_s: Floats, teleport: Teleport) -> Bools:
-    """Which edges of one vehicle's route lie strictly between where it took off and where it came down."""
-    ids = graph.edges.id[edges]
-    since = ~(left_s < teleport.start_s)
-    took_off = since & (ids == teleport.from_edge)
-    # From inside a junction, it had already left the edge before in the ordinary way.
-    first = took_off.argmax() + 1 if took_off.any() else (~since).sum()
-    positions = np.arange(len(edges))
-    landed = (positions >= first - 1) & (ids == teleport.to_edge) & ~(left_s < teleport.end_s)
-    skipped: Bools = (positions >= first) & (positions < (landed.argmax() if landed.any() else len(edges)))
-    return skipped

@@ -28,9 +28,7 @@ def route_texts(graph: RoadGraph, routes: Routes) -> Iterator[str]:
         yield " ".join(graph.edges.id[routes.edges[start:stop]].tolist())
 
 
-def write_vehicles(
-    path: Path, vehicles: Iterator[tuple[str, float, str]], notices: Sequence[str] = ()
-) -> None:
+def write_vehicles(path: Path, vehicles: Iterator[tuple[str, float, str]], notices: Sequence[str] = ()) -> None:
     """From each vehicle's id, departure and route. Those without a route are left out."""
     with xml_files.writing(path, "routes", notices) as write:
         for vehicle_id, depart_s, edges in vehicles:
@@ -101,18 +99,12 @@ class Contents:
             is_car = vehicle_type.get("vClass", "passenger") == "passenger"
             (self.car_types.add if is_car else self.car_types.discard)(vehicle_type.get("id", ""))
         members = [it.get("id", "") for it in types] + element.get("vTypes", "").split()
-        (self.car_types.add if self.car_types.issuperset(members) else self.car_types.discard)(
-            element.get("id", "")
-        )
+        (self.car_types.add if self.car_types.issuperset(members) else self.car_types.discard)(element.get("id", ""))
 
     def _note_departure(self, element: Element, top: Element) -> float | None:
         """Returns the time of a single vehicle that departs within the simulated time."""
         is_flow = str(element.tag).lower().endswith("flow")
-        time = (
-            element.get("begin", top.get("begin", str(self.begin_s)))
-            if is_flow
-            else element.get("depart", "")
-        )
+        time = element.get("begin", top.get("begin", str(self.begin_s))) if is_flow else element.get("depart", "")
         depart_s = seconds(time)
         if depart_s is None:
             return None

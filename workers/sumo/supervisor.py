@@ -55,7 +55,7 @@ def run_simulation(
             state = json.loads(line)
             if "final" not in state:
                 on_progress(state)
-        code = process.wait(stall_timeout_s)
+        code = process.wait(stall_timeout_s) or 0
         if code == 0 and "final" in state:
             return dict(state["final"])
         problem = f"crashed ({signal.Signals(-code).name})" if code < 0 else "failed"

@@ -8,8 +8,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import unquote
 
-from lxml import etree
-
 from models.errors import InputError, did_you_mean
 from workers.sumo import configuration, xml_files
 from workers.sumo.configuration import OUTPUTS, Options
@@ -59,7 +57,8 @@ class UserFiles:
 
     def add_option(self, option: str, paths: list[Path], named_in: str) -> list[str]:
         """Set an option to these input files. Returns their problems."""
-        names, problems = [], []
+        names = []
+        problems: list[str] = []
         for path in paths:
             try:
                 names.append(self.add(path, named_in=named_in, follow=option in XML_INPUT_OPTIONS))
@@ -133,7 +132,7 @@ def from_sumocfg(sumocfg: Path) -> tuple[Path, UserFiles]:
 
 def require_file(path: Path, named_in: str) -> None:
     if not path.is_file():
-        neighbours = os.listdir(path.parent) if path.parent.is_dir() else []  # noqa: PTH208
+        neighbours = [it.name for it in path.parent.glob("*")]
         problem = "is a folder." if path.is_dir() else f"does not exist.{did_you_mean(path.name, neighbours)}"
         raise InputError(f"{named_in}: {path} {problem}")
     if not os.access(path, os.R_OK):

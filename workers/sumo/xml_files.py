@@ -64,9 +64,7 @@ def elements(path: Path, *tags: str) -> Iterator[Element]:
 
 
 @contextmanager
-def writing(
-    path: Path, root: str | Element, notices: Sequence[str] = ()
-) -> Iterator[Callable[[Element], None]]:
+def writing(path: Path, root: str | Element, notices: Sequence[str] = ()) -> Iterator[Callable[[Element], None]]:
     """Gives a function that appends an element to a new file. A name that ends in .gz is compressed."""
     root = etree.Element(root) if isinstance(root, str) else root
     comments = [etree.Comment(f" {notice.replace('--', '–')} ") for notice in notices]
