@@ -42,7 +42,7 @@ def count_turns(
     doubt = _doubt(journeys, teleports)[turned]
     doubtful = np.flatnonzero(doubt)[np.argsort(-doubt[doubt != DRIVEN], kind="stable")]
     rank = pd.Series(doubtful).groupby(exits[doubtful]).cumcount().to_numpy()
-    uncounted = doubtful[rank < shortfall.loc[exits[doubtful]].to_numpy()]
+    uncounted = doubtful[rank < shortfall.reindex(exits[doubtful]).to_numpy()]
 
     # Destinations count from 1, which leaves 0 for none.
     turns = _tally(np.delete(exits * (edges + 1) + journeys.edge[turned + 1] + 1, uncounted))

@@ -51,6 +51,7 @@ def embedded_ray(machine: Machine) -> Iterator[Cluster]:
         import ray
 
         stack.callback(_stop, others)
+        on_terminate = signal.getsignal(signal.SIGTERM)
         # Ray puts the current folder on its workers' import path, where a user's models.py would win.
         with chdir(home):
             context = ray.init(
@@ -64,6 +65,8 @@ def embedded_ray(machine: Machine) -> Iterator[Cluster]:
                 log_to_driver=False,
                 _temp_dir=scratch,
             )
+        # Ray has put its own handler in the place of the command's.
+        signal.signal(signal.SIGTERM, on_terminate)
         yield Cluster(f"http://{context.dashboard_url}", token_file)
 
 

@@ -55,6 +55,10 @@ class Step:
         )
 
     @property
+    def arguments(self) -> dict[str, object]:
+        return {**self.settings, **self.limits}
+
+    @property
     def label(self) -> str:
         replication = "" if self.replication is None else f"/{self.replication}"
         return f"{self.scenario}/{self.variant}/{self.stage.name}{replication}"

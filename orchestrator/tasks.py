@@ -73,7 +73,7 @@ def run_steps(steps: Sequence[Step], store: Store, outcomes: Outcomes, progress:
                 store,
                 step.key,
                 step.stage,
-                {**step.settings, **step.limits},
+                step.arguments,
                 board,
                 list(step.parents),
                 *(handles[parent.key] for parent in step.parents.values()),

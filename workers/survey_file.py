@@ -6,13 +6,13 @@ import pandas as pd
 
 from models.errors import InputError, did_you_mean
 from models.population.survey import ADULT_AGE, EMPLOYMENTS, REQUIRED_COLUMNS, WEIGHT_COLUMN
+from workers import cells
 from workers.table_file import read_table
 
 MIN_RESPONDENTS = 20
 MAX_ATTRIBUTES = 100
 MAX_CATEGORIES = 500
 ROWS_SHOWN = 3
-MISSING = ("", "na", "n/a", "nan", "null", "#n/a")
 YES_OR_NO = {
     **dict.fromkeys(("yes", "y", "true", "1", "1.0"), True),
     **dict.fromkeys(("no", "n", "false", "0", "0.0"), False),
@@ -37,14 +37,14 @@ def read_survey(path: Path) -> pd.DataFrame:
         return values
 
     def number(name: str, highest: float, expected: str) -> pd.Series:
-        values = _numbers(table[name])
+        values = cells.numbers(table[name])
         return checked(name, values.where(values.between(0, highest)), expected)
 
     age = number("age", 125, "a number of years")
     words = table[["employment", "licence"]].apply(lambda column: column.str.casefold())
     # Surveys do not ask children about work and licence.
     words = words.mask(
-        words.isin(MISSING).mul(age < ADULT_AGE, axis=0),
+        words.isin(cells.MISSING).mul(age < ADULT_AGE, axis=0),
         pd.Series({"employment": "other", "licence": "no"}),
         axis=1,
     )
@@ -54,7 +54,9 @@ def read_survey(path: Path) -> pd.DataFrame:
         "employment": checked("employment", employment, f"one of {', '.join(EMPLOYMENTS)}", EMPLOYMENTS),
         "licence": checked("licence", words["licence"].map(YES_OR_NO), "yes or no").astype(bool),
         "cars": number("cars", 99, "the number of cars in the household"),
-        WEIGHT_COLUMN: number(WEIGHT_COLUMN, 1e12, "a number, 0 or more") if WEIGHT_COLUMN in table else 1.0,
+        WEIGHT_COLUMN: number(WEIGHT_COLUMN, 1e12, "a number from 0, without thousands separators")
+        if WEIGHT_COLUMN in table
+        else 1.0,
     }
     others = {str(name): _attribute(table[name]) for name in table if name not in known}
     problems += [
@@ -77,18 +79,10 @@ def read_survey(path: Path) -> pd.DataFrame:
     return survey
 
 
-def _numbers(texts: pd.Series) -> pd.Series:
-    """NaN for what is no number. `1,234` is none unless other cells show the comma to be a decimal one."""
-    could_be_thousands = texts.str.fullmatch(r"-?[1-9]\d{0,2}(,\d{3})+")
-    if (texts.str.contains(",") & ~could_be_thousands).any():
-        texts = texts.str.replace(",", ".")
-    return pd.to_numeric(texts, errors="coerce")
-
-
 def _attribute(texts: pd.Series) -> pd.Series:
     """Numbers if all its values are, and otherwise text. Codes such as 007 are text."""
-    missing = texts.str.casefold().isin(MISSING)
-    numbers = _numbers(texts.mask(missing, ""))
+    missing = cells.is_missing(texts)
+    numbers = cells.numbers(texts.mask(missing, ""))
     if numbers[~missing].notna().all() and not texts.str.match(r"0\d").any():
         return numbers
-    return texts.mask(texts == "")
+    return cells.one_spelling(texts).mask(texts == "")

@@ -61,7 +61,7 @@ class Router:
 
 
 @numba.njit(cache=True, fastmath=True)
-def _at_least(bounds: Floats, edge: int, target: int) -> float:
+def _at_least(bounds: Floats, edge: np.int64, target: np.int64) -> float:
     bound = np.float32(0)
     for column in range(2 * LANDMARKS):
         bound = max(bound, bounds[edge, column] - bounds[target, column])
@@ -98,7 +98,7 @@ def _search(
             settled_by[edge] = trip
             period = min(int(reached_s[edge] / period_s), last_period)
             for turn in range(first_turn[edge], first_turn[edge + 1]):
-                onto, time_s = int(to_edge[turn]), reached_s[edge] + times_s[period, turn]
+                onto, time_s = np.int64(to_edge[turn]), reached_s[edge] + times_s[period, turn]
                 if seen_by[onto] != trip or (time_s < reached_s[onto] and settled_by[onto] != trip):
                     reached_s[onto], came_by[onto], seen_by[onto] = time_s, turn, trip
                     remaining_s = _at_least(bounds, onto, target)

@@ -5,7 +5,6 @@ Either way the output is a folder of files that SUMO can run, and the facts hold
 
 import itertools
 import math
-from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -54,7 +53,7 @@ def adopt_files(
     routing: Routing | None,
     seed: int,
 ) -> Facts:
-    """Take the user's files as they are. With `routing`, their plain car trips get routes."""
+    """Take the user's files as they are. With `routing`, plain car trips get routes or, failing that, are left out."""
     for source in job.inputs["files"].iterdir():
         copy_private(source, job.output / source.name, links.get(source.name))
     contents = Contents(begin_s, math.inf if end_s is None else end_s)
@@ -63,13 +62,8 @@ def adopt_files(
     if not contents.in_order:
         # When SUMO reads ahead bit by bit, it drops what is out of order.
         options = options | {"route-steps": "0"}
-    facts: Facts = {}
-    if routing is not None:
-        facts = _route_plain_trips(job, contents, routing, seed)
-        if not contents.has_routes:
-            # This lets SUMO leave out, and name, what it finds no route for. With routes of the user's own
-            # it is not safe: meso would jump the gaps in them.
-            options = options | {"ignore-route-errors": "true"}
+    # SUMO's own ignore-route-errors is no way to skip what has no route: it inserts such vehicles anyway.
+    facts = {} if routing is None else _route_plain_trips(job, contents, routing, seed)
     return facts | {
         "options": options,
         "vehicles": None if contents.has_flows else contents.vehicles,
@@ -86,6 +80,7 @@ def _route(
     depart_s: Floats,
     routing: Routing,
     seed: int,
+    vehicles: Ints | int = 1,
 ) -> tuple[Iterator[str], Facts]:
     routes = assign(
         graph,
@@ -96,16 +91,17 @@ def _route(
         rng=np.random.default_rng(seed),
         on_progress=lambda share: job.report(share, f"{len(origins):,} trips"),
     )
-    lost = np.diff(routes.offsets) == 0
-    ends = Counter(graph.edges.id[np.concatenate((origins[lost], destinations[lost]))].tolist())
-    facts = {"unroutable": int(lost.sum()), "unroutable_edges": dict(ends.most_common(PROBLEMS_SHOWN))}
+    lost = (np.diff(routes.offsets) == 0) * vehicles
+    by_edge = np.bincount(origins, lost, graph.edge_count) + np.bincount(destinations, lost, graph.edge_count)
+    worst = [edge for edge in np.argsort(-by_edge, kind="stable")[:PROBLEMS_SHOWN] if by_edge[edge]]
+    facts = {"unroutable": int(lost.sum()), "unroutable_edges": {graph.edges.id[it]: int(by_edge[it]) for it in worst}}
     return route_files.route_texts(graph, routes), facts
 
 
 def _route_plain_trips(job: Job, contents: Contents, routing: Routing, seed: int) -> Facts:
     graph = RoadGraph.load(job.inputs["network"])
     trips = [(name, trip) for name, in_file in contents.plain_trips.items() for trip in in_file.values()]
-    ids = [edge.strip() for _, trip in trips for edge in (trip.from_edge, trip.to_edge)]
+    ids = [edge for _, trip in trips for edge in (trip.from_edge, trip.to_edge)]
     ends = graph.index_of(pa.array(ids, pa.string()))
     if len(unknown := np.flatnonzero(ends < 0)):
         raise InputError(
@@ -117,7 +113,8 @@ def _route_plain_trips(job: Job, contents: Contents, routing: Routing, seed: int
             *([f"... and {len(unknown) - PROBLEMS_SHOWN:,} more."] if len(unknown) > PROBLEMS_SHOWN else []),
         )
     depart_s = np.array([trip.depart_s for _, trip in trips])
-    texts, facts = _route(job, graph, ends[::2], ends[1::2], depart_s, routing, seed)
+    vehicles = np.array([trip.vehicles for _, trip in trips], dtype=np.int64)
+    texts, facts = _route(job, graph, ends[::2], ends[1::2], depart_s, routing, seed, vehicles)
     for name, in_file in contents.plain_trips.items():
         _insert_routes(job.output / name, set(in_file), texts)
     return facts

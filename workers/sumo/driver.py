@@ -50,6 +50,11 @@ def main(pipe: str, backend: str, binary: str, sumocfg: str) -> None:
     if sys.platform == "linux":
         # A hung SUMO would never notice that nobody waits for it any more.
         ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+    for redirect in ("LIBSUMO_AS_TRACI", "LIBTRACI_AS_TRACI"):
+        os.environ.pop(redirect, None)
+    if backend == "libsumo":
+        # This silences a warning about pyarrow, but would also turn traci into libsumo.
+        os.environ["LIBSUMO_AS_TRACI"] = "quiet"
     sumo = importlib.import_module(backend)
     with os.fdopen(int(pipe), "w", buffering=1) as channel:
         try:

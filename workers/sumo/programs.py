@@ -26,7 +26,6 @@ def environment() -> dict[str, str]:
         "SUMO_HOME": str(SUMO_HOME),
         "PROJ_DATA": projections,
         "PROJ_LIB": projections,
-        "LIBSUMO_AS_TRACI": "quiet",
     }
 
 

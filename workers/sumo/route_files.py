@@ -10,16 +10,18 @@ from lxml import etree
 from models.errors import InputError
 from models.road_graph import RoadGraph
 from models.routing.assignment import Routes
+from models.settings import DAY_S, HOUR_S
 from workers.sumo import xml_files
 from workers.sumo.configuration import seconds
 from workers.sumo.xml_files import Element
 
 VEHICLES = ("vehicle", "trip")
 DEPARTING = (*VEHICLES, "flow", "person", "personFlow", "container", "containerFlow")
-PLAIN_TRIP_ATTRIBUTES = {
+PLAIN_ATTRIBUTES = {
     *("id", "depart", "from", "to", "type", "color"),
     *("departLane", "departSpeed", "departPos", "arrivalLane", "arrivalSpeed", "arrivalPos"),
 }
+FLOW_ATTRIBUTES = {"begin", "end", "number", "period", "probability", "vehsPerHour", "perHour"}
 
 
 def route_texts(graph: RoadGraph, routes: Routes) -> Iterator[str]:
@@ -40,7 +42,9 @@ def write_vehicles(path: Path, vehicles: Iterator[tuple[str, float, str]], notic
 
 
 def with_route(trip: Element, edges: str) -> Element:
-    """The vehicle that makes this trip along `edges`."""
+    """The vehicle that makes this trip along `edges`. A flow stays as it is, for SUMO to route as it goes."""
+    if trip.tag == "flow":
+        return trip
     trip.tag = "vehicle"
     del trip.attrib["from"], trip.attrib["to"]
     trip.insert(0, etree.Element("route", edges=edges))
@@ -49,12 +53,13 @@ def with_route(trip: Element, edges: str) -> Element:
 
 @dataclass
 class PlainTrip:
-    """A car trip from one edge to another, with nothing in it that takes SUMO's own router."""
+    """A car trip or flow from one edge to another, with nothing in it that takes SUMO's own router."""
 
     line: int | None
     depart_s: float
     from_edge: str
     to_edge: str
+    vehicles: int
 
 
 @dataclass
@@ -68,7 +73,6 @@ class Contents:
     outside: int = 0
     """Listed vehicles that depart before or after the simulated time."""
     has_flows: bool = False
-    has_routes: bool = False
     last_departure_s: float = 0.0
     car_types: set[str] = field(default_factory=lambda: {"DEFAULT_VEHTYPE"})
     plain_trips: dict[str, dict[int, PlainTrip]] = field(default_factory=dict)
@@ -86,11 +90,11 @@ class Contents:
                 self.read(path.with_name(child.attrib["href"]), included_by=(*included_by, path.name))
             elif child.tag in ("vType", "vTypeDistribution"):
                 self._note_type(child)
-            self.has_routes |= child.tag == "route" or child.find(".//route") is not None
             for element in child.iter(*DEPARTING):
                 depart_s = self._note_departure(element, child)
                 if depart_s is not None and element is child and self._is_plain_trip(child):
-                    trip = PlainTrip(child.sourceline, depart_s, child.attrib["from"], child.attrib["to"])
+                    ends = child.attrib["from"].strip(), child.attrib["to"].strip()
+                    trip = PlainTrip(child.sourceline, depart_s, *ends, _size(child, depart_s, self.end_s))
                     self.plain_trips.setdefault(path.name, {})[position] = trip
 
     def _note_type(self, element: Element) -> None:
@@ -102,7 +106,7 @@ class Contents:
         (self.car_types.add if self.car_types.issuperset(members) else self.car_types.discard)(element.get("id", ""))
 
     def _note_departure(self, element: Element, top: Element) -> float | None:
-        """Returns the time of a single vehicle that departs within the simulated time."""
+        """Returns the time of a vehicle or flow that departs within the simulated time."""
         is_flow = str(element.tag).lower().endswith("flow")
         time = element.get("begin", top.get("begin", str(self.begin_s))) if is_flow else element.get("depart", "")
         depart_s = seconds(time)
@@ -114,19 +118,30 @@ class Contents:
             self._latest_s = max(self._latest_s, depart_s)
         self.has_flows |= is_flow
         self.last_departure_s = max(self.last_departure_s, depart_s, seconds(element.get("end", "0")) or 0)
-        if element.tag not in VEHICLES:
-            return None
         inside = self.begin_s <= depart_s < self.end_s
-        self.vehicles += inside
-        self.outside += not inside
+        if element.tag in VEHICLES:
+            self.vehicles += inside
+            self.outside += not inside
         return depart_s if inside else None
 
     def _is_plain_trip(self, element: Element) -> bool:
         return (
-            element.tag == "trip"
-            and {"from", "to"} <= set(element.attrib) <= PLAIN_TRIP_ATTRIBUTES
+            element.tag in ("trip", "flow")
+            and {"from", "to"} <= set(element.attrib) <= PLAIN_ATTRIBUTES | FLOW_ATTRIBUTES
             and element.get("type", "DEFAULT_VEHTYPE") in self.car_types
             and all(child.tag == "param" for child in element)
             # A trip back to its own edge may have to go round the block, depending on its positions.
             and element.get("from") != element.get("to")
         )
+
+
+def _size(element: Element, begin_s: float, simulation_end_s: float) -> int:
+    """The number of vehicles in a trip or flow; for a random flow, the expected number."""
+    if element.tag == "trip":
+        return 1
+    end_s = min(seconds(element.get("end", "")) or begin_s + DAY_S, simulation_end_s)
+    period = element.get("period", "")
+    per_hour = element.get("vehsPerHour", element.get("perHour", "0"))
+    random_rate = element.get("probability", period.removeprefix("exp(").removesuffix(")"))
+    per_s = 1 / period_s if (period_s := seconds(period)) else seconds(random_rate) or (seconds(per_hour) or 0) / HOUR_S
+    return math.ceil(seconds(element.get("number", "")) or round(per_s * (end_s - begin_s), 6))

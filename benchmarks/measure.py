@@ -1,0 +1,53 @@
+"""Running the installed command under a stopwatch and a memory gauge."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import Any
+
+import psutil
+
+SCENARIOS = Path(__file__).parent.parent / "scenarios"
+
+
+@dataclass(frozen=True)
+class Measured:
+    seconds: float
+    peak_gb: float
+    """Proportional set size, summed over the command and all its descendants."""
+    summary: dict[str, Any]
+
+
+def submit(scenario: Path, home: Path, *overrides: str) -> Measured:
+    command = [str(Path(sys.executable).with_name("orchestrator")), "submit", str(scenario), "--json"]
+    command += [f"--set={override}" for override in overrides]
+    # numba's compiled code is part of an empty cache too.
+    environment = os.environ | {"ORCHESTRATOR_HOME": str(home), "NUMBA_CACHE_DIR": str(home / "numba")}
+    with TemporaryFile() as out, TemporaryFile() as log:
+        started, peak = time.perf_counter(), 0
+        process = subprocess.Popen(command, env=environment, stdout=out, stderr=log)
+        while process.returncode is None:
+            peak = max(peak, _memory(process.pid))
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(1)
+        seconds = time.perf_counter() - started
+        out.seek(0)
+        log.seek(0)
+        if process.returncode not in (0, 3):
+            sys.exit(log.read().decode() + out.read().decode())
+        return Measured(seconds, peak / 1e9, json.load(out))
+
+
+def _memory(pid: int) -> int:
+    total = 0
+    with suppress(psutil.Error):
+        for process in [psutil.Process(pid), *psutil.Process(pid).children(recursive=True)]:
+            with suppress(psutil.Error):
+                total += process.memory_full_info().pss
+    return total
