@@ -34,7 +34,7 @@ def main(run: Path, picture: Path) -> None:
         middles = [shapely.LineString(shapes[it]).interpolate(0.5, normalized=True).coords[0] for it in virtual[column]]
         axes["m"].scatter(*np.transpose(middles), label=label, zorder=3, **style)
     axes["m"].set(aspect=1, xlabel="km", ylabel="km")
-    axes["m"].legend(loc="best", frameon=False)
+    axes["m"].legend(loc="upper center", bbox_to_anchor=(0.5, 1.07), ncols=2, frameon=False)
     figure.colorbar(roads, ax=axes["m"], label="vehicles a day", shrink=0.7)
 
     last = metrics["replication"].max()
