@@ -131,7 +131,7 @@ class Contents:
             and element.get("type", "DEFAULT_VEHTYPE") in self.car_types
             and all(child.tag == "param" for child in element)
             # A trip back to its own edge may have to go round the block, depending on its positions.
-            and element.get("from") != element.get("to")
+            and (element.get("from") != element.get("to") or {"departPos", "arrivalPos"}.isdisjoint(element.attrib))
         )
 
 

@@ -97,7 +97,9 @@ class UserFiles:
 
 
 def from_route_files(paths: list[Path], named_in: str) -> UserFiles:
-    files = UserFiles()
+    # Whatever SUMO has to route makes it sample the speed of every edge, by default each second, which on a large
+    # network takes several times as long as the simulation. This keeps its window of three minutes.
+    files = UserFiles({"device.rerouting.adaptation-interval": "30", "device.rerouting.adaptation-steps": "6"})
     problems = files.add_option("route-files", list(dict.fromkeys(paths)), named_in)
     if problems:
         raise InputError(*problems)
