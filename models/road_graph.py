@@ -13,6 +13,8 @@ from scipy.sparse import csr_array
 
 from models.arrays import Bools, Floats, Ints, Texts
 
+CYCLE_SLOTS = 50
+
 
 @dataclass(frozen=True)
 class Edges:
@@ -49,6 +51,8 @@ class Turns:
     """The share of time in which the turn has right of way."""
     yielding_share: Floats
     """The share of time in which it may go, but must give way."""
+    green_slots: Ints
+    """One bit for each of `CYCLE_SLOTS` parts of the cycle, set while it may go."""
 
 
 @dataclass(frozen=True)
@@ -60,10 +64,20 @@ class Conflicts:
 
 
 @dataclass(frozen=True)
+class Shapes:
+    """The points along the middle of each edge, sorted by edge."""
+
+    edge: Ints
+    x: Floats
+    y: Floats
+
+
+@dataclass(frozen=True)
 class RoadGraph:
     edges: Edges
     turns: Turns
     conflicts: Conflicts
+    shapes: Shapes
 
     @property
     def edge_count(self) -> int:
@@ -84,6 +98,13 @@ class RoadGraph:
         arcs = (self.turns.from_edge, self.turns.to_edge)
         return csr_array((turn_values.astype(np.float64), arcs), shape=(self.edge_count, self.edge_count))
 
+    def turn_between(self, from_edges: Ints, to_edges: Ints) -> Ints:
+        """The turn from each edge onto the other, or -1 if a car cannot make one."""
+        if len(from_edges) == 0:
+            return np.zeros(0, dtype=np.int32)
+        numbers = self.matrix(np.arange(1.0, len(self.turns.from_edge) + 1))
+        return np.asarray(numbers[from_edges, to_edges], dtype=np.int32) - 1
+
     def index_of(self, edge_ids: pa.Array | pa.ChunkedArray) -> Ints:
         """Each id's position among the edges, or -1."""
         known = pa.array(self.edges.id, pa.string())
@@ -94,7 +115,7 @@ class RoadGraph:
         return pa.array(self.edges.id, pa.string()).take(pa.array(edges, mask=edges < 0))
 
     def save(self, folder: Path) -> None:
-        for name in ("edges", "turns", "conflicts"):
+        for name in ("edges", "turns", "conflicts", "shapes"):
             pq.write_table(pa.table(vars(getattr(self, name))), folder / f"{name}.parquet")
 
     @classmethod
@@ -103,4 +124,9 @@ class RoadGraph:
             table = pq.read_table(folder / f"{name}.parquet")
             return {column: table[column].to_numpy() for column in table.column_names}
 
-        return cls(Edges(**columns("edges")), Turns(**columns("turns")), Conflicts(**columns("conflicts")))
+        return cls(
+            Edges(**columns("edges")),
+            Turns(**columns("turns")),
+            Conflicts(**columns("conflicts")),
+            Shapes(**columns("shapes")),
+        )

@@ -21,7 +21,7 @@ class Settings(BaseModel):
     )
 
 
-def _clock_to_seconds(value: object) -> object:
+def clock_to_seconds(value: object) -> object:
     if isinstance(value, str) and ":" in value:
         clock = re.fullmatch(r"(\d+):([0-5]\d)(?::([0-5]\d))?", value.strip())
         if clock is None:
@@ -31,5 +31,5 @@ def _clock_to_seconds(value: object) -> object:
 
 
 Share = Annotated[float, Field(ge=0, le=1)]
-Seconds = Annotated[int, Field(ge=0, le=MAX_TIME_S), BeforeValidator(_clock_to_seconds)]
-Duration = Annotated[int, Field(gt=0, le=MAX_TIME_S), BeforeValidator(_clock_to_seconds)]
+Seconds = Annotated[int, Field(ge=0, le=MAX_TIME_S), BeforeValidator(clock_to_seconds)]
+Duration = Annotated[int, Field(gt=0, le=MAX_TIME_S), BeforeValidator(clock_to_seconds)]

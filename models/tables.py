@@ -35,7 +35,21 @@ SCHEMAS = {
             ("depart", REAL),
         ]
     ),
-    "sensors": pa.schema([("sensor_id", TEXT), ("edge_id", TEXT), ("matched_by", TEXT)]),
+    "sensors": pa.schema(
+        [
+            *((name, TEXT) for name in ("sensor_id", "edge_id", "site_id", "matched_by")),
+            *((name, REAL) for name in ("distance_m", "angle")),
+            ("doubt", TEXT),
+        ]
+    ),
+    "count_fit": pa.schema(
+        [
+            ("site_id", TEXT),
+            *INTERVAL,
+            *((name, REAL) for name in ("measured", "simulated", "geh")),
+            ("held_out", pa.bool_()),
+        ]
+    ),
     "virtual_sensors": pa.schema(
         [
             *((name, TEXT) for name in ("method", "sensor_id", "edge_id", "virtual_edge_id")),

@@ -9,7 +9,9 @@ from pydantic import ValidationError
 
 from models.errors import InputError
 from models.schematic.description import BUILTIN_CITIES, CityDescription
+from models.sensors.settings import SensorSettings
 from orchestrator import yaml_file
+from workers.counts.settings import CountSettings
 from workers.sumo import user_files, xml_files
 from workers.sumo.user_files import UserFiles, require_file
 
@@ -17,8 +19,10 @@ from workers.sumo.user_files import UserFiles, require_file
 @dataclass
 class Inputs:
     network: Path | CityDescription | None = None
-    survey: Path | None = None
     sumo_files: UserFiles | None = None
+    sensor_settings: SensorSettings | None = None
+    count_settings: CountSettings | None = None
+    """These two say how to read their files. None if they are wrong themselves."""
 
 
 Reader = Callable[[Inputs, Any, str], None]
@@ -36,8 +40,8 @@ def _of_a_file(read: Callable[[Inputs, Path, str], None]) -> Reader:
 
 @_of_a_file
 def _network(inputs: Inputs, path: Path, where: str) -> None:
-    if (root := xml_files.root_of(path).tag) != "net":
-        raise InputError(f"{where}: {path.name} holds <{root!s}>, not a SUMO network. Build one with netconvert.")
+    if path.suffix.lower() != ".pbf" and (root := xml_files.root_of(path).tag) not in ("net", "osm"):
+        raise InputError(f"{where}: {path.name} holds <{root!s}>, not a SUMO network or an OpenStreetMap extract.")
     inputs.network = path
 
 
@@ -61,7 +65,22 @@ def _survey(inputs: Inputs, path: Path, where: str) -> None:
     from workers.survey_file import read_survey  # Only a scenario with a survey waits for pandas to load.
 
     read_survey(path)
-    inputs.survey = path
+
+
+@_of_a_file
+def _sensors(inputs: Inputs, path: Path, where: str) -> None:
+    from workers.counts.sensors_file import read_sensors
+
+    if inputs.sensor_settings:
+        read_sensors(path, inputs.sensor_settings.columns)
+
+
+@_of_a_file
+def _counts(inputs: Inputs, path: Path, where: str) -> None:
+    from workers.counts.counts_file import read_counts
+
+    if inputs.count_settings:
+        read_counts(path, inputs.count_settings)
 
 
 def _route_files(inputs: Inputs, paths: Any, where: str) -> None:
@@ -81,5 +100,7 @@ READERS: dict[yaml_file.Key, Reader] = {
     ("network", "schematic"): _schematic,
     ("population", "survey"): _survey,
     ("demand", "files"): _route_files,
+    ("sensors", "file"): _sensors,
+    ("counts", "file"): _counts,
     ("sumocfg",): _sumocfg,
 }

@@ -11,7 +11,7 @@ from pydantic_core import to_jsonable_python
 
 SOURCE_ROOT = Path(__file__).parent.parent
 STAGE_PACKAGES = ("models", "workers")
-LIBRARIES = ("numba", "numpy", "pandas", "pyarrow", "scipy", "shapely", "torch")
+LIBRARIES = ("numba", "numpy", "pandas", "pyarrow", "pyproj", "scipy", "shapely", "torch")
 ENGINES = {name: (name,) for name in LIBRARIES} | {"workers.sumo.programs": ("eclipse-sumo", "libsumo", "traci")}
 """For a module that a stage may import, the distributions whose version can change its result."""
 

@@ -21,6 +21,9 @@ class Machine(BaseSettings):
     sumo_binary: str | None = None
     """The program that the traci backend starts, such as `sumo-gui` or another build of SUMO."""
 
+    overpass_url: str = "https://overpass-api.de/api/interpreter"
+    """Where `network.osm.bbox` is downloaded from."""
+
     @field_validator("home")
     @classmethod
     def _absolute(cls, home: Path) -> Path:

@@ -1,34 +1,23 @@
 """The steps that a scenario takes, and which settings each of them reads."""
 
-import math
 import shutil
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import Any
 
+from models.demand.settings import TrafficSettings
 from models.errors import InputError
-from models.settings import DAY_S
-from orchestrator import keys
+from orchestrator import keys, stages
 from orchestrator.inputs import Inputs
 from orchestrator.machine import Machine
+from orchestrator.resolution import resolve
 from orchestrator.scenario import MAX_SEED, Scenario
 from orchestrator.steps import Source, Stage, Step
 from workers.sumo import configuration, programs
-from workers.sumo.settings import MAX_INTERVALS
 from workers.sumo.user_files import UserFiles
 
 VARIANT = "base"
-
-GENERATE_NETWORK = Stage("network", "workers.stages.network", "generate", memory_gb=0.5)
-LOAD_NETWORK = Stage("network", "workers.stages.network", "load", memory_gb=1)
-TRAIN = Stage("train", "workers.stages.population", "train", memory_gb=1)
-POPULATE = Stage("population", "workers.stages.population", "populate", memory_gb=1)
-TRIPS = Stage("trips", "workers.stages.trips", "trips", memory_gb=0.5)
-ROUTE = Stage("routes", "workers.stages.routes", "route_generated", memory_gb=1)
-ADOPT_FILES = Stage("routes", "workers.stages.routes", "adopt_files", memory_gb=1)
-SIMULATE = Stage("simulate", "workers.stages.simulate", "simulate", memory_gb=1)
-COLLECT = Stage("collect", "workers.stages.collect", "collect", memory_gb=1)
-SAMPLE_SENSORS = Stage("sensors", "workers.stages.sensors", "sample", memory_gb=0.5)
-MATCH = Stage("match", "workers.stages.match", "match", memory_gb=1)
+Parents = Mapping[str, Step | Source]
 
 
 class Plan:
@@ -36,22 +25,27 @@ class Plan:
         self.steps: list[Step] = []
         """Each after its parents."""
         self.sources: list[Source] = []
-        self.scenario = _resolve(scenario, inputs)
-        self.sumo_seeds = [self._sumo_seed(scenario, inputs, it) for it in range(scenario.replications)]
+        self.scenario, self._written, self._machine = resolve(scenario, inputs), scenario, machine
+        self.sumo_seeds = [self._sumo_seed(inputs, it) for it in range(scenario.replications)]
 
-        if isinstance(inputs.network, Path):
-            self.network = self._step(LOAD_NETWORK, {"file": self._source({inputs.network.name: inputs.network})})
+        self.network = self._network(inputs)
+        observations = self._observations()
+        if inputs.sumo_files:
+            routes = self._own_routes(inputs.sumo_files)
+        elif observations and self.scenario.calibration.strategy != "none":
+            routes = self._calibrated_routes(observations)
         else:
-            self.network = self._step(GENERATE_NETWORK, {}, city=inputs.network)
-        routes = self._own_routes(inputs.sumo_files) if inputs.sumo_files else self._generated_routes(inputs.survey)
-        self.simulations = [self._simulate(it, step, scenario, machine) for it, step in enumerate(routes)]
-        self.collections = [
-            self._step(COLLECT, {"network": self.network, "simulation": step}, step.replication)
-            for step in self.simulations
+            routes = self._generated_routes()
+        self.simulations = [self._simulate(step, it, self.sumo_seeds[it]) for it, step in enumerate(routes)]
+        self.collections = [self._step(stages.COLLECT, {"simulation": it}, it.replication) for it in self.simulations]
+        self.scores = [
+            self._step(stages.SCORE, {"observations": observations, "traffic": step}, step.replication)
+            for step in self.collections
+            if observations and scenario.counts.file
         ]
-        self.sensors = self._step(
-            SAMPLE_SENSORS,
-            {"network": self.network, "traffic": self.collections[0]},
+        self.sensors = observations or self._step(
+            stages.SAMPLE_SENSORS,
+            {"traffic": self.collections[0]},
             count=scenario.sensors.sample,
             seed=self._seed("sensors"),
         )
@@ -68,62 +62,87 @@ class Plan:
         self.sources.append(Source(paths))
         return self.sources[-1]
 
+    def _files(self, **paths: Path | None) -> Parents:
+        return {role: self._source({path.name: path}) for role, path in paths.items() if path}
+
     def _step(
         self,
         stage: Stage,
-        parents: Mapping[str, Step | Source],
-        replication: int | None = None,
+        parents: Parents,
+        part: int | str | None = None,
+        *,
+        limits: Mapping[str, object] = {},
+        engine: str = "",
         **settings: object,
     ) -> Step:
-        self.steps.append(Step(stage, self.scenario.name, VARIANT, replication, parents, settings))
+        """Every stage after the network's own is given the network, except training, which cities can share."""
+        if hasattr(self, "network") and stage is not stages.TRAIN:
+            parents = {"network": self.network, **parents}
+        self.steps.append(Step(stage, self.scenario.name, VARIANT, part, parents, settings, limits, engine))
         return self.steps[-1]
 
-    def _seed(self, purpose: str, replication: int = 0) -> int:
-        return int(keys.digest(self.scenario.seed, purpose, replication), 16) % MAX_SEED
+    def _seed(self, purpose: str, part: int | str = 0) -> int:
+        return int(keys.digest(self.scenario.seed, purpose, part), 16) % MAX_SEED
 
-    def _sumo_seed(self, written: Scenario, inputs: Inputs, replication: int) -> int:
+    def _sumo_seed(self, inputs: Inputs, replication: int) -> int:
         if replication:
             return self._seed("sumo", replication)
-        if written.sumocfg and inputs.sumo_files and "seed" not in written.model_fields_set:
+        if self._written.sumocfg and inputs.sumo_files and "seed" not in self._written.model_fields_set:
             return int(inputs.sumo_files.options.get("seed", configuration.DEFAULT_SEED))
-        return written.seed
+        return self._written.seed
 
-    def _generated_routes(self, survey: Path | None) -> list[Step]:
+    def _network(self, inputs: Inputs) -> Step:
+        if area := self.scenario.network.osm:
+            download = self._step(stages.DOWNLOAD, {}, limits={"url": self._machine.overpass_url}, bbox=area.bbox)
+            return self._step(stages.LOAD_NETWORK, {"file": download})
+        if isinstance(inputs.network, Path):
+            return self._step(stages.LOAD_NETWORK, self._files(file=inputs.network))
+        return self._step(stages.GENERATE_NETWORK, {}, city=inputs.network)
+
+    def _observations(self) -> Step | None:
         scenario = self.scenario
-        demand = {
-            "traffic": scenario.demand.traffic,
-            "begin_s": scenario.simulation.begin,
-            "end_s": scenario.simulation.end,
-        }
+        if not (files := self._files(sensors=scenario.sensors.file, counts=scenario.counts.file)):
+            return None
+        return self._step(
+            stages.OBSERVE,
+            files,
+            sensor_mapping=scenario.sensors.mapping,
+            count_mapping=scenario.counts.mapping,
+            generated=scenario.counts.generated,
+            window_s=(scenario.simulation.begin, scenario.simulation.end),
+            interval_s=scenario.simulation.interval,
+            holdout=scenario.calibration.holdout,
+            seed=self._seed("holdout"),
+        )
+
+    def _trips(self, traffic: TrafficSettings, parts: Iterable[int | str]) -> list[Step]:
+        population, simulation = self.scenario.population, self.scenario.simulation
         model = self._step(
-            TRAIN,
-            {"survey": self._source({survey.name: survey})} if survey else {},
-            steps=scenario.population.training_steps,
+            stages.TRAIN,
+            self._files(survey=population.survey),
+            steps=population.training_steps,
             seed=self._seed("train"),
         )
-        population = self._step(
-            POPULATE,
-            {"network": self.network, "model": model},
-            None,
-            size=scenario.population.size,
-            seed=self._seed("population"),
-            **demand,
+        demand: dict[str, Any] = {"traffic": traffic, "begin_s": simulation.begin, "end_s": simulation.end}
+        people = self._step(
+            stages.POPULATE, {"model": model}, size=population.size, seed=self._seed("population"), **demand
         )
-        routes = []
-        for it in range(scenario.replications):
-            parents = {"network": self.network, "population": population}
-            trips = self._step(TRIPS, parents, it, seed=self._seed("trips", it), **demand)
-            parents = {"network": self.network, "trips": trips}
-            routes.append(
-                self._step(ROUTE, parents, it, routing=scenario.demand.routing, seed=self._seed("routes", it))
-            )
-        return routes
+        return [
+            self._step(stages.TRIPS, {"population": people}, it, seed=self._seed("trips", it), **demand) for it in parts
+        ]
+
+    def _generated_routes(self) -> list[Step]:
+        demand = self.scenario.demand
+        return [
+            self._step(stages.ROUTE, {"trips": trips}, it, routing=demand.routing, seed=self._seed("routes", it))
+            for it, trips in enumerate(self._trips(demand.traffic, range(self.scenario.replications)))
+        ]
 
     def _own_routes(self, files: UserFiles) -> list[Step]:
         scenario = self.scenario
         step = self._step(
-            ADOPT_FILES,
-            {"network": self.network, "files": self._source(files.paths)},
+            stages.ADOPT_FILES,
+            {"files": self._source(files.paths)},
             options=files.options,
             links=files.links,
             begin_s=scenario.simulation.begin,
@@ -133,37 +152,67 @@ class Plan:
         )
         return [step] * scenario.replications
 
-    def _simulate(self, replication: int, routes: Step, written: Scenario, machine: Machine) -> Step:
-        settings = self.scenario.simulation
-        # A sumocfg keeps its own mode and times, to the letter, unless the scenario sets them.
-        imposed = written.simulation if written.sumocfg else settings
-        options = configuration.mode_options(imposed.mode) if imposed.mode else {}
-        options |= {
-            name: str(time) for name, time in (("begin", imposed.begin), ("end", imposed.end)) if time is not None
-        }
-        options["seed"] = str(self.sumo_seeds[replication])
-        binary = _find_binary(machine.sumo_binary) if settings.backend == "traci" and machine.sumo_binary else None
-        self.steps.append(
-            Step(
-                SIMULATE,
-                self.scenario.name,
-                VARIANT,
-                replication,
-                {"network": self.network, "routes": routes},
-                {"options": options, "interval_s": settings.interval, "backend": settings.backend},
-                limits={
-                    "binary": binary,
-                    "timeout_s": settings.timeout,
-                    "stall_timeout_s": settings.stall_timeout,
-                },
-                engine=keys.file_digest(Path(binary)) if binary else "",
-            )
+    def _calibrated_routes(self, observations: Step) -> list[Step]:
+        demand, calibration = self.scenario.demand, self.scenario.calibration
+        (trips,) = self._trips(demand.traffic.model_copy(update={"vehicles": calibration.candidates}), ["prior"])
+        inputs = {"observations": observations}
+        inputs["candidates"] = self._step(
+            stages.CANDIDATES, {**inputs, "trips": trips}, routing=demand.routing, seed=self._seed("candidates")
         )
-        return self.steps[-1]
+        prior_vehicles = demand.vehicles if "vehicles" in demand.model_fields_set else None
+
+        def fit(part: str | None, trials: Parents, *, bold: bool) -> Step:
+            return self._step(
+                stages.FIT, {**inputs, **trials}, part, prior_vehicles=prior_vehicles, bold=bold, seed=self._seed("fit")
+            )
+
+        def draw(weights: Step, part: int | str) -> Step:
+            return self._step(
+                stages.DRAW,
+                {"candidates": inputs["candidates"], "fit": weights},
+                part,
+                is_trial=isinstance(part, str),
+                seed=self._seed("draw", 0 if isinstance(part, str) else part),
+            )
+
+        def trial(name: str, earlier: Parents, *, bold: bool) -> dict[str, Step]:
+            weights = fit(name, earlier, bold=bold)
+            # All trials share the seeds of replication 0, which makes them comparable and that day a tried one.
+            simulation = self._simulate(draw(weights, name), name, self.sumo_seeds[0])
+            traffic = self._step(stages.COLLECT, {"simulation": simulation}, name)
+            score = self._step(stages.SCORE, {"observations": observations, "traffic": traffic}, name)
+            return {f"fit {name}": weights, f"collect {name}": traffic, f"score {name}": score}
+
+        if calibration.strategy == "simfree":
+            weights = fit(None, {}, bold=False)
+        else:
+            trials: dict[str, Step] = {}
+            latest: dict[str, Step] = {}
+            for number in range(1, calibration.iterations + 1):
+                latest = trial(f"{number}-bold", latest, bold=True) | trial(f"{number}-careful", latest, bold=False)
+                trials |= latest
+            weights = self._step(stages.CHOOSE, trials)
+        return [draw(weights, it) for it in range(self.scenario.replications)]
+
+    def _simulate(self, routes: Step, part: int | str, seed: int) -> Step:
+        settings, machine = self.scenario.simulation, self._machine
+        # A sumocfg keeps its own mode and times, to the letter, unless the scenario sets them.
+        imposed = self._written.simulation if self._written.sumocfg else settings
+        binary = _find_binary(machine.sumo_binary) if settings.backend == "traci" and machine.sumo_binary else None
+        return self._step(
+            stages.SIMULATE,
+            {"routes": routes},
+            part,
+            limits={"binary": binary, "timeout_s": settings.timeout, "stall_timeout_s": settings.stall_timeout},
+            engine=keys.file_digest(Path(binary)) if binary else "",
+            options=configuration.options_for(imposed) | {"seed": str(seed)},
+            interval_s=settings.interval,
+            backend=settings.backend,
+        )
 
     def _match(self, collections: list[Step]) -> None:
-        parents = {"network": self.network, "sensors": self.sensors} | {str(it.replication): it for it in collections}
-        self._step(MATCH, parents, settings=self.scenario.matching, seed=self._seed("match"))
+        parents = {"sensors": self.sensors} | {str(it.replication): it for it in collections}
+        self._step(stages.MATCH, parents, settings=self.scenario.matching, seed=self._seed("match"))
 
 
 def _find_binary(name: str) -> str:
@@ -172,23 +221,3 @@ def _find_binary(name: str) -> str:
     if found is None:
         raise InputError(f'ORCHESTRATOR_SUMO_BINARY: there is no program "{name}".')
     return str(Path(found).absolute())
-
-
-def _resolve(scenario: Scenario, inputs: Inputs) -> Scenario:
-    """The scenario with the mode and times that will hold."""
-    settings = scenario.simulation
-    own = inputs.sumo_files.options if inputs.sumo_files else {"end": str(DAY_S)}
-    own_begin_s, own_end_s = configuration.time_span(own)
-    begin_s = math.floor(own_begin_s) if settings.begin is None else settings.begin
-    end_s = settings.end or (None if own_end_s is None else math.ceil(own_end_s))
-    if end_s is not None and end_s <= begin_s:
-        raise InputError(
-            f"{scenario.name}: the simulation begins at {begin_s} s but ends at {end_s} s. Set simulation.end."
-        )
-    if end_s is not None and (end_s - begin_s) / settings.interval > MAX_INTERVALS:
-        raise InputError(
-            f"{scenario.name}: simulation.interval gives more than the limit of {MAX_INTERVALS:,} intervals."
-        )
-    own_mode = "micro" if scenario.sumocfg and not configuration.is_on(own, "mesosim") else "meso"
-    resolved = settings.model_copy(update={"begin": begin_s, "end": end_s, "mode": settings.mode or own_mode})
-    return scenario.model_copy(update={"simulation": resolved})

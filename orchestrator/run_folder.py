@@ -23,6 +23,8 @@ SUMMARY = "summary.json"
 TABLES = {
     "population": ["population"],
     "trips": ["trips"],
+    "draw": ["trips"],
+    "score": ["count_fit"],
     "collect": ["edge_metrics", "turn_counts"],
     "sensors": ["sensors"],
     "match": ["virtual_sensors"],
@@ -56,7 +58,7 @@ def write_run(folder: Path, plan: Plan, outcomes: Outcomes, store: Store, summar
         draft.mkdir()
         parts: dict[str, list[tuple[Path, Step, int | None]]] = defaultdict(list)
         for step in plan.steps:
-            if isinstance(made := outcomes[step.key], Artifact):
+            if isinstance(made := outcomes[step.key], Artifact) and not step.is_interim:
                 for name in TABLES.get(step.stage.name, ()):
                     parts[name].append((made.folder, step, step.replication))
                 for role in filter(str.isdigit, step.parents):

@@ -4,11 +4,13 @@ from pathlib import Path
 
 from pydantic import Field
 
+from models.calibration.settings import CalibrationSettings
 from models.demand.settings import DemandSettings
 from models.health import HealthSettings
 from models.population.settings import PopulationSettings
 from models.sensors.settings import MatchingSettings, SensorSettings
 from models.settings import Settings
+from workers.counts.settings import CountSettings
 from workers.sumo.settings import NetworkSettings, SimulationSettings
 
 MAX_SEED = 2**31 - 1
@@ -27,4 +29,6 @@ class Scenario(Settings):
     simulation: SimulationSettings = SimulationSettings()
     health: HealthSettings = HealthSettings()
     sensors: SensorSettings = SensorSettings()
+    counts: CountSettings = CountSettings()
+    calibration: CalibrationSettings = CalibrationSettings()
     matching: MatchingSettings = MatchingSettings()

@@ -1,6 +1,7 @@
 """From a scenario file, those that it extends and `--set`, to a checked scenario and its inputs."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,18 +10,22 @@ from pydantic import ValidationError
 
 from models.demand.settings import TrafficSettings
 from models.errors import InputError
+from models.sensors.settings import SensorSettings
 from orchestrator import yaml_file
 from orchestrator.inputs import READERS, Inputs
 from orchestrator.scenario import Scenario
 from orchestrator.yaml_file import Document, Key
+from workers.counts.settings import CountSettings
 from workers.sumo.user_files import require_file
 
 MAX_EXTENDS = 20
 VALID_KEYS = set(yaml_file.keys_of(Scenario))
-NETWORKS = [("network", source) for source in ("file", "builtin", "schematic")]
+NETWORKS = [("network", source) for source in ("file", "builtin", "schematic", "osm")]
 REPLACES: dict[Key, list[Key]] = {
     ("sumocfg",): [("network",), ("population",), ("demand",)],
     ("demand", "files"): [("population",), *(("demand", name) for name in TrafficSettings.model_fields)],
+    ("sensors", "file"): [("sensors", "sample")],
+    ("counts", "file"): [("sensors", "sample")],
     **{source: [other for other in NETWORKS if other != source] for source in NETWORKS},
 }
 """A key displaces these when they are inherited. Otherwise it is an error to have both."""
@@ -53,6 +58,10 @@ def load_scenario(path: Path, overrides: Sequence[str] = ()) -> tuple[Scenario, 
         problems += yaml_file.explain(error, Scenario, where)
     problems += _conflicts(entries, path)
     inputs = Inputs()
+    with suppress(ValidationError):
+        inputs.sensor_settings = SensorSettings.model_validate(_nest(entries).get("sensors"))
+    with suppress(ValidationError):
+        inputs.count_settings = CountSettings.model_validate(_nest(entries).get("counts"))
     for key, read in READERS.items():
         if key in entries:
             try:
@@ -121,7 +130,9 @@ def _under(key: Key, section: Key) -> bool:
 def _lay_over(entries: Entries, layer: Entries) -> None:
     """A null takes a key, or a whole section, back to its default."""
     for key, entry in layer.items():
-        displaced = [key, *(REPLACES.get(key, []) if entry.value is not None else [])]
+        displaced = [key]
+        if entry.value is not None:
+            displaced += [other for it, others in REPLACES.items() if _under(key, it) for other in others]
         for known in [it for it in entries if _under(key, it) or any(_under(it, other) for other in displaced)]:
             del entries[known]
     entries.update({key: it for key, it in layer.items() if it.value is not None or key not in VALID_KEYS})
@@ -143,9 +154,9 @@ def _conflicts(entries: Entries, path: Path) -> list[str]:
         frozenset((key, other)): f"{entry.where}: {'.'.join(other)}: cannot be used together with {'.'.join(key)}."
         for key, sections in REPLACES.items()
         for other, entry in entries.items()
-        if key in entries and any(_under(other, section) for section in sections)
+        if any(_under(it, key) for it in entries) and any(_under(other, section) for section in sections)
     }
     problems = list(clashes.values())
     if not any(key[0] in ("sumocfg", "network") for key in entries):
-        problems.append(f"{path.name}: network: is required, with a file, builtin or schematic; or give sumocfg.")
+        problems.append(f"{path.name}: network: is required, with a file, builtin, schematic or osm; or give sumocfg.")
     return problems

@@ -39,7 +39,8 @@ class Step:
     stage: Stage
     scenario: str
     variant: str
-    replication: int | None
+    part: int | str | None
+    """A replication, or the name of a step towards calibration whose result is not the run's."""
     parents: Mapping[str, "Step | Source"]
     settings: Mapping[str, object]
     limits: Mapping[str, object] = field(default_factory=dict)
@@ -60,5 +61,12 @@ class Step:
 
     @property
     def label(self) -> str:
-        replication = "" if self.replication is None else f"/{self.replication}"
-        return f"{self.scenario}/{self.variant}/{self.stage.name}{replication}"
+        return f"{self.scenario}/{self.variant}/{self.stage.name}{'' if self.part is None else f'/{self.part}'}"
+
+    @property
+    def replication(self) -> int | None:
+        return self.part if isinstance(self.part, int) else None
+
+    @property
+    def is_interim(self) -> bool:
+        return isinstance(self.part, str)

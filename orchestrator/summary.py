@@ -16,13 +16,20 @@ Summary = dict[str, Any]
 
 def summarise(plan: Plan, outcomes: Outcomes) -> Summary:
     made = {step: it for step in plan.steps if isinstance(it := outcomes[step.key], Artifact)}
-    facts = {step.stage.name: {k: v for k, v in it.facts.items() if k != "notices"} for step, it in made.items()}
+    facts = {
+        step.stage.name: {k: v for k, v in it.facts.items() if k != "notices"}
+        for step, it in made.items()
+        if not step.is_interim
+    }
     failures = [
         {**_identify(step), "message": it.message}
         for step in plan.steps
         if isinstance(it := outcomes[step.key], Failure) and it.key == step.key
     ]
     simulations = [_simulation(plan, step, made.get(step)) for step in plan.collections]
+    for simulation, step in zip(simulations, plan.scores, strict=False):
+        if step in made:
+            simulation["count_errors"] = {name: made[step].facts[name] for name in ("fitted", "held_out")}
     unhealthy = any(it["status"] == "unhealthy" for it in simulations)
     return {
         "format_version": FORMAT_VERSION,
@@ -32,6 +39,8 @@ def summarise(plan: Plan, outcomes: Outcomes) -> Summary:
         "failures": failures,
         "network": facts.get("network"),
         "population": facts["train"] | facts["population"] if "population" in facts else None,
+        "sensors": facts.get("sensors"),
+        "calibration": facts["candidates"] | facts["fit"] if "fit" in facts else None,
         "simulations": simulations,
         "errors": facts.get("match", {}).get("methods", {}),
         "scenario": _as_written(plan),
@@ -52,7 +61,12 @@ def fingerprint(plan: Plan) -> str:
 
 
 def _identify(step: Step) -> Summary:
-    return {"stage": step.stage.name, "variant": step.variant, "replication": step.replication}
+    return {
+        "stage": step.stage.name,
+        "variant": step.variant,
+        "replication": step.replication,
+        "trial": step.part if step.is_interim else None,
+    }
 
 
 def _simulation(plan: Plan, step: Step, collected: Artifact | None) -> Summary:
@@ -68,6 +82,8 @@ def _as_written(plan: Plan) -> Summary:
     """The resolved scenario without the sections that it does not use."""
     scenario = plan.scenario
     resolved = scenario.model_dump(mode="json", exclude_none=True)
+    if scenario.calibration.strategy != "none" and "vehicles" not in scenario.demand.model_fields_set:
+        del resolved["demand"]["vehicles"]
     if scenario.demand.files:
         resolved["demand"] = {name: resolved["demand"][name] for name in ("files", "routing")}
     unused = (

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, get_args, get_origin
 
 import charset_normalizer
 from pydantic import BaseModel, ValidationError
@@ -88,9 +88,10 @@ def keys_of(model: type[BaseModel], prefix: Key = ()) -> Iterator[Key]:
     """Every valid key, with `*` for a name that the user chooses."""
     for name, declared in model.model_fields.items():
         yield (*prefix, name)
+        named = get_origin(declared.annotation) is dict
         for inner, suffix in (
             (declared.annotation, ()),
-            *((it, ("*",)) for it in get_args(declared.annotation)),
+            *((it, ("*",) * named) for it in get_args(declared.annotation)),
         ):
             if isinstance(inner, type) and issubclass(inner, BaseModel):
                 yield from keys_of(inner, (*prefix, name, *suffix))

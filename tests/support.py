@@ -4,15 +4,19 @@ import json
 import os
 import subprocess
 import sys
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
+from threading import Thread
 
 import numpy as np
 import pandas as pd
 from lxml import etree
 
-from models.road_graph import Conflicts, Edges, RoadGraph, Turns
+from models.errors import InputError, RunError
+from models.road_graph import Conflicts, Edges, RoadGraph, Shapes, Turns
 from orchestrator.machine import Machine
-from orchestrator.outcomes import run_stage
+from orchestrator.outcomes import Failure, run_stage
 from orchestrator.plan import Plan
 from orchestrator.run_folder import write_run
 from orchestrator.scenario_file import load_scenario
@@ -56,15 +60,55 @@ class Results:
         return pd.read_parquet(self.folder / f"{table}.parquet")
 
 
-def run_without_ray(scenario, out, *overrides, **machine):
-    """The real plan, stages and SUMO, one step after another, which spares a test Ray's start."""
-    plan, store = plan_of(scenario, *overrides, **machine), Store(out.parent / "store")
+def _one_by_one(plan, store, until=None):
+    """The real stages and SUMO, one step after another, which spares a test Ray's start."""
     outcomes = {source.key: store.take_in(source) for source in plan.sources}
     for step in plan.steps:
         parents = {role: outcomes[parent.key] for role, parent in step.parents.items()}
         outcomes[step.key] = run_stage(store, step.key, step.stage, step.arguments, parents, lambda *_: None)
+        if step.stage.name == until:
+            break
+    return outcomes, outcomes[step.key]
+
+
+def run_without_ray(scenario, out, *overrides):
+    plan, store = plan_of(scenario, *overrides), Store(out.parent / "store")
+    outcomes, _ = _one_by_one(plan, store)
     write_run(out, plan, outcomes, store, summarise(plan, outcomes))
     return Results(out)
+
+
+def run_steps(scenario, *overrides, until, **machine):
+    """The artifact of the first stage called `until`."""
+    _, outcome = _one_by_one(plan_of(scenario, *overrides, **machine), Store(scenario.parent / "store"), until)
+    if isinstance(outcome, Failure):
+        print(outcome.trace)
+        raise (InputError if outcome.bad_input else RunError)(outcome.message)
+    return outcome
+
+
+@contextmanager
+def local_server(reply):
+    """Gives the address of a server on loopback. `reply` takes a request and gives status, text and headers."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.body = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode()
+            status, text, headers = reply(self)
+            self.send_response(status)
+            for name, value in headers.items():
+                self.send_header(name, value)
+            self.end_headers()
+            self.wfile.write(text.encode())
+
+        do_POST = do_GET
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}/api"
+        finally:
+            server.shutdown()
 
 
 def sumo(name, *arguments, folder):
@@ -101,5 +145,7 @@ def graph_of(turns, lengths_m):
     count, turns = len(lengths_m), np.array(sorted(turns), dtype=np.int32).reshape(-1, 2)
     ids, zeros = np.array([f"e{edge}" for edge in range(count)], dtype=object), np.zeros(len(turns))
     edges = Edges(ids, np.array(lengths_m, float), np.full(count, 10.0), np.ones(count, int), *np.zeros((8, count)))
-    arcs = Turns(*turns.T.copy(), np.ones(len(turns), int), zeros, zeros > 0, zeros, zeros + 1, zeros)
-    return RoadGraph(edges, arcs, Conflicts(*np.zeros((2, 0), np.int32)))
+    arcs = Turns(
+        *turns.T.copy(), np.ones(len(turns), int), zeros, zeros > 0, zeros, zeros + 1, zeros, np.full(len(turns), -1)
+    )
+    return RoadGraph(edges, arcs, Conflicts(*np.zeros((2, 0), np.int32)), Shapes(*np.zeros((3, 0))))

@@ -1,10 +1,38 @@
 """What the texts in a user's table mean."""
 
+from collections.abc import Sequence
+
 import pandas as pd
 
+from models.errors import InputError, did_you_mean
+
 MISSING = ("", "na", "n/a", "nan", "null", "none", "#n/a", "-", "--")
+YES_OR_NO = dict.fromkeys(("yes", "y", "true", "1", "1.0"), True) | dict.fromkeys(
+    ("no", "n", "false", "0", "0.0"), False
+)
+ROWS_SHOWN = 3
 AMBIGUOUS = r"-?[1-9]\d{0,2}[.,]\d{3}"
 GROUP_SPACE = "[ \u00a0\u202f']"
+
+
+class Problems(list[str]):
+    """All that is wrong with one file, to be reported at once."""
+
+    def __init__(self, file_name: str) -> None:
+        self._file_name = file_name
+
+    def check(self, texts: pd.Series, wrong: pd.Series, expected: str, choices: Sequence[str] = ()) -> None:
+        self.extend(
+            f'{self._file_name}, row {row}: {texts.name} is "{text}", but should be {expected}.'
+            + did_you_mean(text, choices)
+            for row, text in texts[wrong].head(ROWS_SHOWN).items()
+        )
+        if wrong.sum() > ROWS_SHOWN:
+            self.append(f"{self._file_name}: {wrong.sum() - ROWS_SHOWN:,} more rows have a wrong {texts.name}.")
+
+    def raise_any(self) -> None:
+        if self:
+            raise InputError(*self)
 
 
 def is_missing(texts: pd.Series) -> pd.Series:

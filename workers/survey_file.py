@@ -4,36 +4,25 @@ from pathlib import Path
 
 import pandas as pd
 
-from models.errors import InputError, did_you_mean
 from models.population.survey import ADULT_AGE, EMPLOYMENTS, REQUIRED_COLUMNS, WEIGHT_COLUMN
 from workers import cells
-from workers.table_file import read_table
+from workers.table_file import read_table, require_columns
 
 MIN_RESPONDENTS = 20
 MAX_ATTRIBUTES = 100
 MAX_CATEGORIES = 500
-ROWS_SHOWN = 3
-YES_OR_NO = {
-    **dict.fromkeys(("yes", "y", "true", "1", "1.0"), True),
-    **dict.fromkeys(("no", "n", "false", "0", "0.0"), False),
-}
 OUR_COLUMNS = ("variant", "home_edge", "work_edge", "school_edge")
 
 
 def read_survey(path: Path) -> pd.DataFrame:
     """The respondents' attributes and their weight. Identifiers are left out."""
     table = read_table(path, REQUIRED_COLUMNS)
+    require_columns(path, table, REQUIRED_COLUMNS)
     table = table.drop(columns=[name for name in table if name == "id" or str(name).endswith("_id")])
-    problems: list[str] = []
+    problems = cells.Problems(path.name)
 
     def checked(name: str, values: pd.Series, expected: str, choices: tuple[str, ...] = ()) -> pd.Series:
-        wrong = table[name][values.isna()]
-        problems.extend(
-            f'{path.name}, row {row}: {name} is "{text}", but should be {expected}.{did_you_mean(text, choices)}'
-            for row, text in wrong.head(ROWS_SHOWN).items()
-        )
-        if len(wrong) > ROWS_SHOWN:
-            problems.append(f"{path.name}: {len(wrong) - ROWS_SHOWN:,} more rows have a wrong {name}.")
+        problems.check(table[name], values.isna(), expected, choices)
         return values
 
     def number(name: str, highest: float, expected: str) -> pd.Series:
@@ -52,7 +41,7 @@ def read_survey(path: Path) -> pd.DataFrame:
     known = {
         "age": age,
         "employment": checked("employment", employment, f"one of {', '.join(EMPLOYMENTS)}", EMPLOYMENTS),
-        "licence": checked("licence", words["licence"].map(YES_OR_NO), "yes or no").astype(bool),
+        "licence": checked("licence", words["licence"].map(cells.YES_OR_NO), "yes or no").astype(bool),
         "cars": number("cars", 99, "the number of cars in the household"),
         WEIGHT_COLUMN: number(WEIGHT_COLUMN, 1e12, "a number from 0, without thousands separators")
         if WEIGHT_COLUMN in table
@@ -74,8 +63,7 @@ def read_survey(path: Path) -> pd.DataFrame:
     survey = survey[survey[WEIGHT_COLUMN] != 0].reset_index(drop=True)
     if len(survey) < MIN_RESPONDENTS:
         problems.append(f"{path.name} has {len(survey)} respondents; at least {MIN_RESPONDENTS} are needed.")
-    if problems:
-        raise InputError(*problems)
+    problems.raise_any()
     return survey
 
 

@@ -1,45 +1,62 @@
-"""The one reader of users' tables: CSV as people and spreadsheets save it, or Parquet. Every cell is text."""
+"""The one reader of users' tables: CSV as people save it, Excel or Parquet. Every cell is text."""
 
 import csv
 import io
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
 import charset_normalizer
 import pandas as pd
 import pyarrow as pa
+from python_calamine import CalamineError, CalamineWorkbook
 
 from models.errors import InputError, did_you_mean
 
 MAX_BYTES = 500_000_000
-MAX_COLUMNS = 1000
+MAX_COLUMNS = 20_000
 HEADER_WITHIN_ROWS = 30
+ROWS_AT_ONCE = 100_000
 SEPARATORS = ",;\t|"
+WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+
+Reading = Callable[[], Iterator[list[str]]]
+"""One way to see a file as rows."""
 
 
-def read_table(path: Path, required: Sequence[str]) -> pd.DataFrame:
-    """Columns are named in lower case with underscores. The index is each row's number in the file."""
+def read_table(path: Path, expected: Sequence[str]) -> pd.DataFrame:
+    """The header is the row with the most `expected` names. The index is each row's number in the file.
+
+    Columns are named in lower case with underscores; `attrs["headers"]` has what the file calls them.
+    """
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path.name} is larger than the limit of {MAX_BYTES // 1_000_000} MB.")
     content = path.read_bytes()
-    if content.startswith(b"PK\x03\x04"):
-        raise InputError(f"{path.name} is a workbook or an archive. Save the table as CSV.")
     try:
-        table = _parquet(content) if content.startswith(b"PAR1") else _csv(path.name, content, required)
-    except (csv.Error, pa.ArrowException, OSError) as error:
+        if content.startswith(b"PAR1"):
+            table = _parquet(content)
+        else:
+            readings = _sheets(content) if content.startswith(WORKBOOKS) else _separations(path.name, content)
+            table = _under_header(path.name, readings, expected)
+    except (csv.Error, pa.ArrowException, CalamineError, OSError) as error:
         raise InputError(f"{path.name} cannot be read as a table: {error}") from None
-    table.columns = [_column_name(name) for name in table.columns]
-    if missing := [name for name in required if name not in table]:
-        raise InputError(*(f'{path.name} has no column "{name}".{_instead(name, table)}' for name in missing))
+    headers = {column_name(name): str(name).strip() for name in table.columns}
+    table.columns = [column_name(name) for name in table.columns]
     # A column without a name is a saved index, or lies beyond a trailing separator.
     table = table.loc[:, table.columns != ""]
     if repeated := sorted(set(table.columns[table.columns.duplicated()])):
         raise InputError(f"{path.name} has more than one column called {', '.join(repeated)}.")
     table = table.apply(lambda column: column.str.strip())
     filled: pd.DataFrame = table[(table != "").any(axis=1)]
+    filled.attrs["headers"] = headers
     return filled
+
+
+def require_columns(path: Path, table: pd.DataFrame, names: Sequence[str]) -> None:
+    if missing := [name for name in dict.fromkeys(names) if name not in table]:
+        raise InputError(*(f'{path.name} has no column "{name}".{_instead(name, table)}' for name in missing))
 
 
 def _instead(name: str, table: pd.DataFrame) -> str:
@@ -47,7 +64,7 @@ def _instead(name: str, table: pd.DataFrame) -> str:
     return near.replace("Did you mean", "Is it") if near else f" It has: {', '.join(table.columns[:20])}."
 
 
-def _column_name(text: object) -> str:
+def column_name(text: object) -> str:
     return re.sub(r"[\s-]+", "_", str(text).strip("\ufeff").strip().casefold())
 
 
@@ -56,25 +73,50 @@ def _parquet(content: bytes) -> pd.DataFrame:
     return table.set_axis(range(1, len(table) + 1))
 
 
-def _csv(name: str, content: bytes, required: Sequence[str]) -> pd.DataFrame:
-    """The header is the row, and the separator the one, that give the most of the required columns."""
+def _sheets(content: bytes) -> list[Reading]:
+    workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
+
+    def text(cell: object) -> str:
+        return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
+
+    def rows(sheet: str) -> Iterator[list[str]]:
+        return (
+            [text(cell) for cell in row] for row in workbook.get_sheet_by_name(sheet).to_python(skip_empty_area=False)
+        )
+
+    return [partial(rows, sheet) for sheet in workbook.sheet_names]
+
+
+def _separations(name: str, content: bytes) -> list[Reading]:
     decoded = charset_normalizer.from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
     if decoded is None or not (text := str(decoded)).strip():
         raise InputError(f"{name} is empty or is not text. Save it as CSV in UTF-8.")
 
-    def rows(separator: str) -> enumerate[list[str]]:
-        return enumerate(csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True), 1)
+    def rows(separator: str) -> Iterator[list[str]]:
+        return csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
 
-    *_, header_row, separator = min(
-        (-len(set(required).intersection(map(_column_name, cells))), -len(cells), number, separator)
-        for separator in SEPARATORS
-        for number, cells in islice(rows(separator), HEADER_WITHIN_ROWS)
-    )
-    (_, header), *body = islice(rows(separator), header_row - 1, None)
+    return [partial(rows, separator) for separator in SEPARATORS]
+
+
+def _under_header(name: str, readings: list[Reading], expected: Sequence[str]) -> pd.DataFrame:
+    """The table in the sheet, or with the separator, that shows the best header."""
+    headers = [
+        (-len(set(expected).intersection(map(column_name, cells))), -sum(map(bool, cells)), number, reading)
+        for reading, rows in enumerate(readings)
+        for number, cells in enumerate(islice(rows(), HEADER_WITHIN_ROWS), 1)
+    ]
+    if not headers:
+        raise InputError(f"{name} is empty.")
+    *_, header_row, reading = min(headers)
+    rows = islice(enumerate(readings[reading](), 1), header_row - 1, None)
+    _, header = next(rows)
     if len(header) > MAX_COLUMNS:
         raise InputError(f"{name} has {len(header):,} columns; the limit is {MAX_COLUMNS:,}.")
-    for number, cells in body:
-        if any(cell.strip() for cell in cells[len(header) :]):
-            raise InputError(f"{name}, row {number}: {len(cells)} cells under {len(header)} column names.")
-    cells_by_row = {number: (cells + [""] * len(header))[: len(header)] for number, cells in body if cells != header}
-    return pd.DataFrame(list(cells_by_row.values()), index=list(cells_by_row), columns=header, dtype="str")
+    parts = [pd.DataFrame(columns=range(len(header)), dtype="str")]
+    while chunk := list(islice(rows, ROWS_AT_ONCE)):
+        for number, cells in chunk:
+            if len(cells) > len(header) and any(cell.strip() for cell in cells[len(header) :]):
+                raise InputError(f"{name}, row {number}: {len(cells)} cells under {len(header)} column names.")
+        by_row = {number: (cells + [""] * len(header))[: len(header)] for number, cells in chunk if cells != header}
+        parts.append(pd.DataFrame(list(by_row.values()), index=list(by_row), dtype="str"))
+    return pd.concat(parts).set_axis(header, axis=1)

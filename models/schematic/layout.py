@@ -62,7 +62,8 @@ class Layout:
         points = points[np.concatenate(([True], steps > 0))]
         along = np.concatenate(([0], np.cumsum(steps[steps > 0])))
         samples = np.union1d(along, np.arange(0, along[-1], 20.0))
-        return LineString(Akima1DInterpolator(along, points, method="makima")(samples))
+        # The last point is put back, since rounding would leave a ring open.
+        return LineString([*Akima1DInterpolator(along, points, method="makima")(samples[:-1]), points[-1]])
 
     def add_node(self, xy: Floats) -> int:
         self.nodes.append(Node(xy))

@@ -52,7 +52,7 @@ def add_motorways(layout: Layout, interchanges: list[Interchange]) -> None:
         own = [interchange for interchange in interchanges if interchange.motorway == name]
         for course in (motorway.course, motorway.course[::-1]):
             line = LineString(shapely.get_coordinates(layout.curve(course).offset_curve(-HALF_MEDIAN_M)))
-            first, last, gores = _add_carriageway(layout, name, line, own)
+            first, last, gores = _add_carriageway(layout, name, line, own, is_ring=course[0] == course[-1])
             layout.mark_gateway(first, course[0])
             layout.mark_gateway(last, course[-1])
             for interchange, diverge, merge in gores:
@@ -72,7 +72,7 @@ def add_motorways(layout: Layout, interchanges: list[Interchange]) -> None:
 
 
 def _add_carriageway(
-    layout: Layout, name: str, line: LineString, interchanges: list[Interchange]
+    layout: Layout, name: str, line: LineString, interchanges: list[Interchange], *, is_ring: bool
 ) -> tuple[int, int, list[tuple[Interchange, int, int]]]:
     """Returns its first and last node, and each interchange with the nodes where ramps leave and join."""
     interchanges = sorted(interchanges, key=lambda interchange: line.project(Point(interchange.xy)))
@@ -83,7 +83,8 @@ def _add_carriageway(
             f'motorway "{name}": keep interchanges {2 * RAMP_REACH_M + 50:.0f} m apart '
             f"and {RAMP_REACH_M + 50:.0f} m from its ends."
         )
-    nodes = [layout.add_node(point_at(line, at_m)) for at_m in cuts_m]
+    nodes = [layout.add_node(point_at(line, at_m)) for at_m in cuts_m[:-1]]
+    nodes.append(nodes[0] if is_ring else layout.add_node(point_at(line, line.length)))
     for index, ((start_m, start), (end_m, end)) in enumerate(pairwise(zip(cuts_m, nodes, strict=True))):
         # Two lanes pass through an interchange, so that the on-ramp becomes the third and need not yield.
         lanes = 2 if index % 2 else 3

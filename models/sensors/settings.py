@@ -1,5 +1,6 @@
 """Where the physical sensors are, and how their virtual counterparts are chosen."""
 
+from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import Field, field_validator
@@ -10,9 +11,35 @@ Metric = Literal["occupancy", "speed", "travel_time"]
 Hops = Annotated[int, Field(ge=1, le=30)]
 
 
-class SensorSettings(Settings):
+class SensorColumns(Settings):
+    """The file's own name for each column."""
+
+    sensor_id: str = "sensor_id"
+    edge_id: str = "edge_id"
+    lon: str = "lon"
+    lat: str = "lat"
+    bearing: str = "bearing"
+    """The direction of travel, in degrees clockwise from north."""
+    both_directions: str = "both_directions"
+
+
+class SensorMapping(Settings):
+    columns: SensorColumns = SensorColumns()
+    max_distance: float = Field(50, gt=0, le=1000)
+    """Metres from a sensor's coordinates to its road."""
+    shared_edge: Literal["sum", "mean"] | None = None
+    """Whether several sensors on one edge each count a part of its traffic, or all of it."""
+
+
+class SensorSettings(SensorMapping):
+    file: Path | None = None
+    """A table of sensors, or SUMO's detectors."""
     sample: int | None = Field(None, ge=1, le=100_000)
     """How many edges get a sensor, busy ones more likely. By default a tenth of those in use, up to 100."""
+
+    @property
+    def mapping(self) -> SensorMapping:
+        return SensorMapping(**self.model_dump(include=set(SensorMapping.model_fields)))
 
 
 class MatchingSettings(Settings):

@@ -33,6 +33,6 @@ class Traffic:
         if empty is not None:
             series += empty[distinct, None]
         values = self._metrics[column].to_numpy()
-        rows = np.flatnonzero(np.isin(self._edge, distinct) & ~np.isnan(values))
+        rows = np.flatnonzero(np.isin(self._edge, distinct) & (self._interval >= 0) & ~np.isnan(values))
         series[np.searchsorted(distinct, self._edge[rows]), self._interval[rows]] = values[rows]
         return series[row_of]

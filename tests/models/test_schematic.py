@@ -67,8 +67,8 @@ def test_streets_meet_other_roads_only_at_junctions(namur_layout):
 
 def test_another_description_gives_another_city(tmp_path):
     build_network(draw_city(CityDescription(**RING_TOWN)), tmp_path / "town.net.xml")
-    graph, name = read_network(tmp_path / "town.net.xml")
-    assert name == "Ring <town> & co"
+    graph, about = read_network(tmp_path / "town.net.xml")
+    assert about["schematic"] == "Ring <town> & co"
     places = find_places(graph)
     assert sorted(places.gateway[places.gateway > 0]) == [1, 2]
     assert places.residents.sum() == pytest.approx(10, rel=0.01)

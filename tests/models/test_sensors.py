@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from models.errors import InputError
 from models.journeys import Journeys
 from models.sensors import candidates, greedy
-from models.sensors.augmentation import augment, count_pairs, errors
+from models.sensors.augmentation import augment, count_pairs, errors, own_counts
 from models.sensors.candidates import Candidates, find_candidates, shared_flow
 from models.sensors.sampling import sample_sensors
 from models.sensors.traffic import Traffic
@@ -85,7 +85,8 @@ def traffic():
 
 def test_a_sensor_takes_its_virtual_edges_counts_or_keeps_its_own(traffic):
     sensor_edges, virtual_edges = np.array([0, 2]), np.array([1, -1])
-    table = augment(pa.array(["a", "b"]), sensor_edges, virtual_edges, traffic).to_pandas()
+    own = own_counts(sensor_edges, traffic, None)
+    table = augment(pa.array(["a", "b"]), sensor_edges, virtual_edges, own, traffic).to_pandas()
     assert table[["sensor_id", "edge_id", "begin", "count", "origin"]].to_numpy().tolist() == [
         ["a", "e1", 0, 7, "virtual"],
         ["a", "e1", 60, 0, "virtual"],
@@ -93,7 +94,7 @@ def test_a_sensor_takes_its_virtual_edges_counts_or_keeps_its_own(traffic):
         ["b", "e2", 60, 0, "physical"],
     ]
     expected = {"mae": 3.5, "rmse": 12.5**0.5, "relative_mae": 0.5}
-    assert errors(count_pairs(sensor_edges, virtual_edges, traffic)) == pytest.approx(expected)
+    assert errors(count_pairs(own, virtual_edges, traffic)) == pytest.approx(expected)
 
 
 def test_an_empty_edge_has_its_speed_limit_and_not_speed_0(traffic):

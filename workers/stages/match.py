@@ -6,10 +6,11 @@ import pyarrow.compute as pc
 
 from models import tables
 from models.arrays import Floats, Ints
+from models.calibration.observations import Observations
 from models.journeys import Journeys
 from models.road_graph import RoadGraph
 from models.sensors import greedy
-from models.sensors.augmentation import augment, count_pairs, errors
+from models.sensors.augmentation import augment, count_pairs, errors, own_counts
 from models.sensors.candidates import find_candidates, shared_flow
 from models.sensors.settings import MatchingSettings
 from workers.job import Facts, Job
@@ -21,7 +22,8 @@ EVEN, ODD = slice(0, None, 2), slice(1, None, 2)
 def match(job: Job, *, settings: MatchingSettings, seed: int) -> Facts:
     """Place on replication 0. The inputs named by a number are the replications that finished."""
     graph = RoadGraph.load(job.inputs["network"])
-    sensors = tables.read(job.inputs["sensors"], "sensors")
+    sensors = _one_for_each_edge(tables.read(job.inputs["sensors"], "sensors"))
+    measured = Observations.load(job.inputs["sensors"]) if "counts" in job.facts["sensors"] else None
     sensor_edges = graph.index_of(sensors["edge_id"])
     fitted = load_traffic(job, "0", graph)
     journeys = Journeys.load(job.inputs["0"])
@@ -58,19 +60,28 @@ def match(job: Job, *, settings: MatchingSettings, seed: int) -> Facts:
     for replication in filter(str.isdigit, job.inputs):
         traffic = load_traffic(job, replication, graph)
         (job.output / replication).mkdir()
-        augmented = augment(sensors["sensor_id"], sensor_edges, virtual_edges, traffic)
+        own = own_counts(sensor_edges, traffic, measured)
+        augmented = augment(sensors["sensor_id"], sensor_edges, virtual_edges, own, traffic)
         tables.write(job.output / replication, "augmented_counts", augmented)
         if replication != "0":
-            held_out.append(count_pairs(sensor_edges, virtual_edges, traffic))
+            held_out.append(count_pairs(own, virtual_edges, traffic))
+    own = own_counts(sensor_edges, fitted, measured)
     held_out_on = "other replications" if held_out else "alternate intervals"
     if not held_out:
-        held_out.append(count_pairs(sensor_edges, place(EVEN)[0], fitted, ODD))
+        held_out.append(count_pairs(own, place(EVEN)[0], fitted, ODD))
     result = {
         "sensors": len(sensors),
         "placed": int((virtual_edges >= 0).sum()),
         "mean_hops": pc.mean(hops).as_py(),
-        "fitted": errors(count_pairs(sensor_edges, virtual_edges, fitted)),
+        "fitted": errors(count_pairs(own, virtual_edges, fitted)),
         "held_out": errors(np.hstack(held_out)),
         "held_out_on": held_out_on,
     }
     return {"methods": {settings.method: result}}
+
+
+def _one_for_each_edge(sensors: pa.Table) -> pa.Table:
+    """Sensors that share an edge are one here, under the name of their site."""
+    usable = sensors.select(["site_id", "edge_id"]).drop_null()
+    first = np.sort(np.unique(usable["edge_id"].to_numpy(), return_index=True)[1])
+    return usable.take(first).rename_columns(["sensor_id", "edge_id"])

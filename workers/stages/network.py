@@ -7,10 +7,10 @@ from pathlib import Path
 from models.schematic.city import draw_city
 from models.schematic.description import CityDescription
 from workers.job import Facts, Job
-from workers.sumo import netconvert, user_files
+from workers.sumo import netconvert, osm, user_files
 from workers.sumo.configuration import NETWORK
 from workers.sumo.network_file import read_network
-from workers.sumo.xml_files import open_bytes
+from workers.sumo.xml_files import open_bytes, root_of
 
 
 def generate(job: Job, *, city: CityDescription) -> Facts:
@@ -20,6 +20,9 @@ def generate(job: Job, *, city: CityDescription) -> Facts:
 
 def load(job: Job) -> Facts:
     (source,) = job.inputs["file"].iterdir()
+    if source.suffix.lower() == ".pbf" or root_of(source).tag == "osm":
+        osm.import_map(source, job.output / NETWORK)
+        return _compile(job, job.output / NETWORK) | {"notices": ["Map data © OpenStreetMap contributors, ODbL."]}
     facts = _compile(job, source)
     if user_files.mentions_files(source):
         user_files.copy_private(source, job.output / NETWORK, links={})
@@ -30,7 +33,8 @@ def load(job: Job) -> Facts:
 
 
 def _compile(job: Job, path: Path) -> Facts:
-    graph, city = read_network(path)
+    graph, about = read_network(path)
+    city = about["schematic"]
     graph.save(job.output)
     notices = [f"The network is a schematic {city}, generated from a short description. It is not the real map."]
-    return {"edges": graph.edge_count, "schematic": city is not None, "notices": notices if city else []}
+    return about | {"edges": graph.edge_count, "schematic": city is not None, "notices": notices if city else []}

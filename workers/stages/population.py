@@ -90,7 +90,7 @@ def populate(job: Job, *, size: int | None, traffic: TrafficSettings, begin_s: i
     return {
         "people": size,
         "gateways": int(np.count_nonzero(demand.places.gateway)),
-        "notices": ["The people and their trips are synthetic, and are not calibrated against counts."],
+        "notices": ["The people and their trips are synthetic."],
     }
 
 

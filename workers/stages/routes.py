@@ -24,7 +24,6 @@ from workers.sumo.route_files import Contents
 from workers.sumo.user_files import Links, copy_private
 from workers.sumo.xml_files import Element
 
-ROUTES = "routes.rou.xml.gz"
 PROBLEMS_SHOWN = 10
 
 
@@ -35,12 +34,7 @@ def route_generated(job: Job, *, routing: Routing, seed: int) -> Facts:
     depart_s = trips["depart"].to_numpy()
     texts, facts = _route(job, graph, *ends, depart_s, routing, seed)
     vehicles = zip(trips["trip_id"].to_pylist(), depart_s.tolist(), texts, strict=True)
-    route_files.write_vehicles(job.output / ROUTES, vehicles, job.notices)
-    return facts | {
-        "options": {"route-files": ROUTES},
-        "vehicles": len(trips),
-        "last_departure_s": depart_s[-1],
-    }
+    return facts | route_files.write_vehicles(job.output, vehicles, job.notices)
 
 
 def adopt_files(

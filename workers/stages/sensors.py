@@ -12,11 +12,9 @@ from workers.job import Facts, Job
 def sample(job: Job, *, count: int | None, seed: int) -> Facts:
     graph = RoadGraph.load(job.inputs["network"])
     edges = sample_sensors(load_traffic(job, "traffic", graph).totals(), count, np.random.default_rng(seed))
-    columns = {
-        "sensor_id": [f"S{number + 1:0{len(str(len(edges)))}}" for number in range(len(edges))],
-        "edge_id": graph.ids_of(edges),
-        "matched_by": ["sample"] * len(edges),
-    }
+    ids = [f"S{number + 1:0{len(str(len(edges)))}}" for number in range(len(edges))]
+    columns = {"sensor_id": ids, "edge_id": graph.ids_of(edges), "site_id": ids, "matched_by": ["sample"] * len(edges)}
+    columns |= dict.fromkeys(("distance_m", "angle", "doubt"), [None] * len(edges))
     tables.write(job.output, "sensors", tables.make("sensors", columns))
     return {"notices": ["The sensors are a random sample of edges. All counts are simulated, not measured."]}
 

@@ -29,7 +29,9 @@ def simulate(
     """`options` are laid over those of the demand. `binary` is another SUMO for traci to start."""
     demand = job.facts["routes"]
     options = demand["options"] | options
-    shutil.copytree(job.inputs["routes"], job.output, dirs_exist_ok=True)
+    shutil.copytree(
+        job.inputs["routes"], job.output, ignore=shutil.ignore_patterns("trips.parquet"), dirs_exist_ok=True
+    )
     shutil.copyfile(job.inputs["network"] / NETWORK, job.output / NETWORK)
     (job.output / OUTPUTS).mkdir()
     configuration.write_configuration(job.output, options, interval_s, job.notices)

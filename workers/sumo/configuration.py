@@ -7,7 +7,7 @@ from lxml import etree
 
 from models.errors import InputError
 from workers.sumo import programs, xml_files
-from workers.sumo.settings import Mode
+from workers.sumo.settings import SimulationSettings
 
 Options = dict[str, str]
 
@@ -83,9 +83,14 @@ def is_on(options: Options, name: str) -> bool:
     return options.get(name, "false").lower() in ("true", "t", "1", "yes", "on", "x")
 
 
-def mode_options(mode: Mode) -> Options:
+def options_for(settings: SimulationSettings) -> Options:
+    """The options for those settings that have a value."""
     # Without junction control, meso ignores signals and right of way.
-    return {"mesosim": "true", "meso-junction-control": "true"} if mode == "meso" else {"mesosim": "false"}
+    modes = {"meso": {"mesosim": "true", "meso-junction-control": "true"}, "micro": {"mesosim": "false"}, None: {}}
+    # In meso a car gives way even to a queue that stands still, until it loses patience. With SUMO's 180 s, two
+    # such cars lock a junction at flows that real drivers would not notice.
+    times = {"begin": settings.begin, "end": settings.end, "time-to-impatience": settings.patience}
+    return modes[settings.mode] | {name: str(time) for name, time in times.items() if time is not None}
 
 
 def seconds(time: str) -> float | None:

@@ -24,6 +24,7 @@ def simulate(sumo: Any, command: list[str], send: Callable[[dict[str, Any]], Non
     sumo.start(command)
     simulation = sumo.simulation
     end_s, reported = simulation.getEndTime(), 0.0
+    most_teleports = int(simulation.getOption("max-num-teleports"))
     while True:
         # Without an end, single steps stop at the very step where plain sumo does.
         sumo.simulationStep(min(simulation.getTime() + STRIDE_S, end_s) if end_s >= 0 else 0)
@@ -33,7 +34,9 @@ def simulate(sumo: Any, command: list[str], send: Callable[[dict[str, Any]], Non
                 name: int(simulation.getParameter("", f"stats.vehicles.{name}")) for name in ("inserted", "running")
             }
             send({"time": simulation.getTime(), **counts})
-        # libsumo ignores --end.
+        # libsumo ignores --max-num-teleports and --end.
+        if 0 <= most_teleports < int(simulation.getParameter("", "stats.teleports.total")):
+            break
         if simulation.getTime() >= end_s if end_s >= 0 else simulation.getMinExpectedNumber() == 0:
             break
     vehicle = sumo.vehicle

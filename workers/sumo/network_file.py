@@ -4,11 +4,12 @@ from collections import defaultdict
 from dataclasses import dataclass, field, fields
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from models.errors import InputError
-from models.road_graph import Conflicts, Edges, RoadGraph, Turns
+from models.road_graph import CYCLE_SLOTS, Conflicts, Edges, RoadGraph, Shapes, Turns
 from workers.sumo import xml_files
 from workers.sumo.xml_files import Element
 
@@ -40,13 +41,20 @@ class _Network:
     junctions: list[tuple[list[str], list[str]]] = field(default_factory=list)
     """Each junction's incoming lanes, and for each link across it the bits of those it gives way to."""
     by_lane: dict[str, list[_Connection]] = field(default_factory=lambda: defaultdict(list))
-    schematic: str | None = None
+    points: list[tuple[int, float, float]] = field(default_factory=list)
+    about: dict[str, Any] = field(default_factory=lambda: {"schematic": None, "projection": None})
 
 
-def read_network(path: Path) -> tuple[RoadGraph, str | None]:
-    """The graph and, if the network is a schematic one of ours, the name of its city."""
+def read_network(path: Path) -> tuple[RoadGraph, dict[str, Any]]:
+    """The graph; and its `projection` with `offset` and, if it is one of ours, the `schematic` city's name."""
     network = _Network()
-    readers = {"edge": _edge, "tlLogic": _signal, "junction": _junction, "connection": _connection}
+    readers = {
+        "location": _location,
+        "edge": _edge,
+        "tlLogic": _signal,
+        "junction": _junction,
+        "connection": _connection,
+    }
     for element in xml_files.elements(path, *readers):
         try:
             readers[str(element.tag)](network, element)
@@ -58,7 +66,8 @@ def read_network(path: Path) -> tuple[RoadGraph, str | None]:
     length_m, speed_ms, car_lanes, *rest = np.array(list(network.edges.values())).T
     ids = np.array(list(network.edges), dtype=object)
     edges = Edges(ids, length_m, speed_ms, car_lanes.astype(np.int64), *rest)
-    return RoadGraph(edges, *_turns(network)), network.schematic
+    edge, x, y = np.array(network.points).T
+    return RoadGraph(edges, *_turns(network), Shapes(edge.astype(np.int32), x, y)), network.about
 
 
 @cache
@@ -66,6 +75,12 @@ def _allows_cars(allow: str | None, disallow: str | None) -> bool:
     if allow:
         return not {"passenger", "all"}.isdisjoint(allow.split())
     return {"passenger", "all"}.isdisjoint((disallow or "").split())
+
+
+def _location(network: _Network, location: Element) -> None:
+    if (projection := location.attrib["projParameter"]) not in ("!", "-", "."):
+        offset = [float(value) for value in location.attrib["netOffset"].split(",")[:2]]
+        network.about |= {"projection": projection, "offset": offset}
 
 
 def _edge(network: _Network, edge: Element) -> None:
@@ -80,11 +95,13 @@ def _edge(network: _Network, edge: Element) -> None:
         if function != "internal":
             (network.crossings if function == "crossing" else network.walking_areas).add(edge.attrib["id"])
         return
-    shape = lanes[0].attrib["shape"].split()
-    ends = [float(value) for point in (shape[0], shape[-1]) for value in point.split(",")[:2]]
+    middle = (car_lanes or lanes)[len(speeds_ms) // 2]
+    shape = [(float(x), float(y)) for x, y, *_ in (point.split(",") for point in middle.attrib["shape"].split())]
+    network.points += [(len(network.edges), *point) for point in shape]
+    ends = (*shape[0], *shape[-1])
     parameters = {param.get("key"): param.attrib["value"] for param in edge.iterchildren("param")}
     land_use = [float(parameters.get(f"landuse.{key}", 0)) for key in LAND_USE]
-    network.schematic = parameters.get("schematic", network.schematic)
+    network.about["schematic"] = parameters.get("schematic", network.about["schematic"])
     network.edges[edge.attrib["id"]] = (length_m, max(speeds_ms), len(car_lanes), *ends, *land_use)
 
 
@@ -130,6 +147,19 @@ def _lights(network: _Network, connection: _Connection) -> Phases:
     return [(duration_s, state[index]) for duration_s, state in phases if 0 <= index < len(state)]
 
 
+def _green_slots(lights: Phases) -> int:
+    cycle_s = sum(duration_s for duration_s, _ in lights)
+    if not cycle_s:
+        return (1 << CYCLE_SLOTS) - 1
+    slots, start, elapsed_s = 0, 0, 0.0
+    for duration_s, light in lights:
+        elapsed_s += duration_s
+        stop = round(CYCLE_SLOTS * elapsed_s / cycle_s)
+        slots |= ((1 << stop) - (1 << start)) * (light in "GOgos")
+        start = stop
+    return slots
+
+
 def _turns(network: _Network) -> tuple[Turns, Conflicts]:
     position = {edge_id: index for index, edge_id in enumerate(network.edges)}
     by_turn: dict[tuple[str, str], list[_Connection]] = defaultdict(list)
@@ -149,9 +179,20 @@ def _turns(network: _Network) -> tuple[Turns, Conflicts]:
             shares = [1.0, 0.0] if first.state in "MOZ" else [0.0, 1.0]
         crossing_s = network.car_lane_times_s.get(first.via_lane or "", 0.0)
         lanes = len(by_turn[source, target])
-        rows.append((position[source], position[target], lanes, crossing_s, first.turnaround, cycle_s, *shares))
+        rows.append(
+            (
+                position[source],
+                position[target],
+                lanes,
+                crossing_s,
+                first.turnaround,
+                cycle_s,
+                *shares,
+                _green_slots(lights),
+            )
+        )
     columns = np.array(rows).reshape(-1, len(fields(Turns))).T
-    types = (np.int32, np.int32, np.int32, float, bool, float, float, float)
+    types = (np.int32, np.int32, np.int32, float, bool, float, float, float, np.int64)
     turns = Turns(*(column.astype(kind) for column, kind in zip(columns, types, strict=True)))
     return turns, _conflicts(network, {pair: index for index, pair in enumerate(order)})
 

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from lxml import etree
 
@@ -15,6 +16,7 @@ from workers.sumo import xml_files
 from workers.sumo.configuration import seconds
 from workers.sumo.xml_files import Element
 
+ROUTES = "routes.rou.xml.gz"
 VEHICLES = ("vehicle", "trip")
 DEPARTING = (*VEHICLES, "flow", "person", "personFlow", "container", "containerFlow")
 PLAIN_ATTRIBUTES = {
@@ -30,15 +32,21 @@ def route_texts(graph: RoadGraph, routes: Routes) -> Iterator[str]:
         yield " ".join(graph.edges.id[routes.edges[start:stop]].tolist())
 
 
-def write_vehicles(path: Path, vehicles: Iterator[tuple[str, float, str]], notices: Sequence[str] = ()) -> None:
-    """From each vehicle's id, departure and route. Those without a route are left out."""
-    with xml_files.writing(path, "routes", notices) as write:
+def write_vehicles(folder: Path, vehicles: Iterator[tuple[str, float, str]], notices: Sequence[str]) -> dict[str, Any]:
+    """From each vehicle's id, departure and route. Those without a route are left out.
+
+    Returns what a simulation needs to know of its demand.
+    """
+    written, depart_s = 0, 0.0
+    with xml_files.writing(folder / ROUTES, "routes", notices) as write:
         for vehicle_id, depart_s, edges in vehicles:
             if edges:
                 attributes = {"id": vehicle_id, "depart": f"{depart_s:.0f}", "departLane": "best"}
                 vehicle = etree.Element("vehicle", attributes, departSpeed="max")
                 etree.SubElement(vehicle, "route", edges=edges)
                 write(vehicle)
+                written += 1
+    return {"options": {"route-files": ROUTES}, "vehicles": written, "last_departure_s": depart_s}
 
 
 def with_route(trip: Element, edges: str) -> Element:

@@ -31,6 +31,11 @@ def reading(path: Path) -> Iterator[IO[bytes]]:
         raise InputError(f"{path.name} is damaged or is not XML: {error}") from None
 
 
+def looks_like_xml(path: Path) -> bool:
+    with reading(path) as file:
+        return file.read(200).lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<")
+
+
 def root_of(path: Path) -> Element:
     """The root's tag and attributes, without its content."""
     with reading(path) as file:

@@ -1,0 +1,1 @@
+"""Making a simulated day reproduce measured counts. The methods are our own designs."""

@@ -1,0 +1,51 @@
+"""How simbased judges its simulated fits, and what it tries next."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+from models.health import TROUBLES
+
+SAFE_TROUBLE = 0.005
+"""Half of what makes a run unhealthy by default, since other replications are drawn again."""
+FIRST_SATURATION = {True: 0.9, False: 0.7}
+
+
+@dataclass(frozen=True)
+class Trial:
+    name: str
+    saturation: float
+    rmse: float
+    geh_under_5: float
+    mean_geh: float
+    trouble: float
+    """The share of vehicles that teleported, were never inserted or got stuck."""
+
+    @classmethod
+    def of(cls, name: str, saturation: float, score: Mapping[str, float], account: Mapping[str, int]) -> Self:
+        trouble = sum(account[kind] for kind in TROUBLES) / max(1, account["planned"])
+        return cls(name, saturation, score["rmse"], score["geh_under_5"], score["mean_geh"], trouble)
+
+
+@dataclass(frozen=True)
+class Caution:
+    saturation: float
+    """The load that the queueing model allows each approach."""
+    margin: float = 1.0
+    """The share of what got through a jam that is allowed there next."""
+    relief: float = 1.0
+    """The factor on limits learnt earlier."""
+
+
+def best_trial(trials: Sequence[Trial]) -> Trial | None:
+    """Health comes first, and then the fit."""
+    return min(trials, key=lambda it: (max(it.trouble, SAFE_TROUBLE), it.rmse), default=None)
+
+
+def next_caution(base: Trial | None, *, bold: bool) -> Caution:
+    """Each iteration tries a bold and a careful step: away from jams, or from a healthy run towards the counts."""
+    if base is None:
+        return Caution(FIRST_SATURATION[bold])
+    if base.trouble > SAFE_TROUBLE:
+        return Caution(base.saturation, margin=0.9) if bold else Caution(0.85 * base.saturation, margin=0.75)
+    return Caution(1.15 * base.saturation, 1.0, relief=1.2) if bold else Caution(base.saturation, 1.0)

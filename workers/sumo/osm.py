@@ -1,0 +1,58 @@
+"""Building a SUMO network from an OpenStreetMap extract."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import osmium
+
+from models.errors import InputError
+from workers.sumo import programs
+
+TYPE_MAPS = ("osmNetconvert.typ.xml", "osmNetconvertUrbanDe.typ.xml")
+OPTIONS = (
+    "--keep-edges.by-vclass=passenger",
+    "--remove-edges.by-type=highway.service,highway.track,highway.services,highway.unsurfaced",
+    "--keep-edges.components=1",
+    "--geometry.remove",
+    # Edges too short to hold a car, inside what is really one junction, are where simulated cities lock up.
+    "--junctions.join",
+    "--junctions.join-dist=20",
+    # Four cars can wait for each other for ever under right-before-left.
+    "--junctions.right-before-left.speed-threshold=0",
+    "--no-turnarounds.except-deadend",
+    "--tls.guess-signals",
+    "--tls.discard-simple",
+    # Meso has no detectors with which to actuate signals.
+    "--tls.default-type=static",
+    "--output.street-names",
+    "--xml-validation=never",
+    "--no-warnings",
+)
+
+
+def import_map(source: Path, target: Path) -> None:
+    with TemporaryDirectory(dir=target.parent) as scratch:
+        extract = Path(scratch, "map.osm")
+        if source.suffix.lower() == ".pbf":
+            _roads_to_xml(source, extract)
+        else:
+            extract.symlink_to(source)
+        type_files = ",".join(f"${{SUMO_HOME}}/data/typemap/{name}" for name in TYPE_MAPS)
+        arguments = ("--osm-files=map.osm", f"--type-files={type_files}", f"--output-file={target.name}", *OPTIONS)
+        try:
+            programs.run(programs.program("netconvert"), *arguments, folder=Path(scratch))
+        except programs.ProgramError as error:
+            raise InputError(f"{source.name} gives no road network. {error}") from None
+        Path(scratch, target.name).rename(target)
+
+
+def _roads_to_xml(source: Path, target: Path) -> None:
+    """netconvert reads only XML."""
+    try:
+        with osmium.BackReferenceWriter(target, ref_src=osmium.io.File(source, "pbf"), remove_tags=False) as writer:
+            for item in osmium.FileProcessor(
+                osmium.io.File(source, "pbf"), osmium.osm.WAY | osmium.osm.RELATION
+            ).with_filter(osmium.filter.KeyFilter("highway", "restriction")):
+                writer.add(item)
+    except RuntimeError as error:
+        raise InputError(f"{source.name} is damaged or is not a PBF file: {error}") from None
