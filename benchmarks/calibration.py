@@ -20,7 +20,6 @@ from measure import Measured, submit
 from workers.sumo import programs
 
 SAMPLER_CANDIDATES = 20_000
-SAMPLER_TIMEOUT_S = 900
 HEAD = "| Method | Fitted RMSE | Fitted GEH < 5 | Validation RMSE | Vehicles in trouble | Fit | Whole run | Memory |"
 
 
@@ -107,7 +106,7 @@ def compare(home: Path, network: Path, prefix: Path, validation: pd.DataFrame | 
         prior = pd.read_parquet(home / "store" / key / "files/trips.parquet")
         ends = [{"from": start, "to": end} for start, end in zip(prior["from_edge"], prior["to_edge"], strict=True)]
     routes, fit_s = route_sampler(home, network, ends[:: len(ends) // SAMPLER_CANDIDATES], counts)
-    simulation = {"end": 86_400, "timeout": SAMPLER_TIMEOUT_S}
+    simulation = {"end": 86_400}
     baseline = scenario(home, "sampler", network={"file": network}, demand={"files": routes}, simulation=simulation)
     report("`routeSampler.py`", submit(baseline, home), fit_s, counts, validation)
 

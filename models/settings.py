@@ -1,13 +1,15 @@
 """The base of every group of settings, and the value types that they share."""
 
 import re
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 DAY_S = 86_400
 HOUR_S = 3_600
 MAX_TIME_S = 366 * DAY_S
+
+Base = TypeVar("Base", bound=BaseModel)
 
 
 class Settings(BaseModel):
@@ -19,6 +21,10 @@ class Settings(BaseModel):
         allow_inf_nan=False,
         use_attribute_docstrings=True,
     )
+
+    def narrowed_to(self, base: type[Base]) -> Base:
+        """Only the settings of a base class, for a stage whose key must not depend on the others."""
+        return base(**self.model_dump(include=set(base.model_fields)))
 
 
 def clock_to_seconds(value: object) -> object:

@@ -7,12 +7,14 @@ from typing import Any
 
 from models.demand.settings import TrafficSettings
 from models.errors import InputError
+from models.sensors.settings import SensorMapping
 from orchestrator import keys, stages
 from orchestrator.inputs import Inputs
 from orchestrator.machine import Machine
 from orchestrator.resolution import resolve
 from orchestrator.scenario import MAX_SEED, Scenario
 from orchestrator.steps import Source, Stage, Step
+from workers.counts.settings import CountMapping
 from workers.sumo import configuration, programs
 from workers.sumo.user_files import UserFiles
 
@@ -106,8 +108,8 @@ class Plan:
         return self._step(
             stages.OBSERVE,
             files,
-            sensor_mapping=scenario.sensors.mapping,
-            count_mapping=scenario.counts.mapping,
+            sensor_mapping=scenario.sensors.narrowed_to(SensorMapping),
+            count_mapping=scenario.counts.narrowed_to(CountMapping),
             generated=scenario.counts.generated,
             window_s=(scenario.simulation.begin, scenario.simulation.end),
             interval_s=scenario.simulation.interval,
@@ -123,7 +125,11 @@ class Plan:
             steps=population.training_steps,
             seed=self._seed("train"),
         )
-        demand: dict[str, Any] = {"traffic": traffic, "begin_s": simulation.begin, "end_s": simulation.end}
+        demand: dict[str, Any] = {
+            "traffic": traffic.narrowed_to(TrafficSettings),
+            "begin_s": simulation.begin,
+            "end_s": simulation.end,
+        }
         people = self._step(
             stages.POPULATE, {"model": model}, size=population.size, seed=self._seed("population"), **demand
         )
@@ -135,7 +141,7 @@ class Plan:
         demand = self.scenario.demand
         return [
             self._step(stages.ROUTE, {"trips": trips}, it, routing=demand.routing, seed=self._seed("routes", it))
-            for it, trips in enumerate(self._trips(demand.traffic, range(self.scenario.replications)))
+            for it, trips in enumerate(self._trips(demand, range(self.scenario.replications)))
         ]
 
     def _own_routes(self, files: UserFiles) -> list[Step]:
@@ -154,7 +160,7 @@ class Plan:
 
     def _calibrated_routes(self, observations: Step) -> list[Step]:
         demand, calibration = self.scenario.demand, self.scenario.calibration
-        (trips,) = self._trips(demand.traffic.model_copy(update={"vehicles": calibration.candidates}), ["prior"])
+        (trips,) = self._trips(demand.model_copy(update={"vehicles": calibration.candidates}), ["prior"])
         inputs = {"observations": observations}
         inputs["candidates"] = self._step(
             stages.CANDIDATES, {**inputs, "trips": trips}, routing=demand.routing, seed=self._seed("candidates")

@@ -9,6 +9,8 @@ from models.arrays import Floats, ranges
 from models.errors import InputError
 from models.settings import DAY_S, HOUR_S
 
+NO_DATE = pd.Timestamp("1900-01-01")
+"""The day of records that name none."""
 LEAST_COVERAGE = 0.75
 """An interval with a smaller share of it counted is missing; one with more is scaled up."""
 DEAD_AFTER_S = 6 * HOUR_S
@@ -61,24 +63,22 @@ def choose_days(records: pd.DataFrame, day: date | str | None, name: str) -> pd.
     midnight = records["start"].dt.normalize()
     days = midnight.dropna().drop_duplicates().sort_values()
     span = f"{days.iloc[0]:%Y-%m-%d} to {days.iloc[-1]:%Y-%m-%d}"
-    dated = days.iloc[0].year > 1900 and days.iloc[0] != pd.Timestamp("1899-12-31")
-    if not dated and day is not None:
-        raise InputError(f"counts.day is set, but {name} has no dates. Check counts.columns.date.")
-    if day == "weekday":
+    if days.iloc[0].year <= NO_DATE.year:
+        if day is not None:
+            raise InputError(f"counts.day is set, but {name} has no dates. Check counts.columns.date.")
+        midnight[:] = NO_DATE
+    elif day == "weekday":
         midnight = midnight.where(midnight.dt.day_of_week < 5)
-    elif day is None and dated and (records["start"].max() - records["start"].min()).total_seconds() > DAY_S:
+        if midnight.isna().all():
+            raise InputError(f"counts.day: {name} has no counts on a weekday, only {span}.")
+    elif day is not None:
+        if pd.Timestamp(day) not in set(days):
+            raise InputError(f"counts.day: {name} has no counts on {day}, only {span}.")
+        midnight[:] = pd.Timestamp(day)
+    elif (records["start"].max() - records["start"].min()).total_seconds() > DAY_S:
         raise InputError(f"{name} has counts from {span}. Set counts.day to one of them, or to weekday.")
     else:
-        chosen = pd.Timestamp(day) if day else midnight.mode().iloc[0] if dated else pd.Timestamp("1900-01-01")
-        midnight = (
-            midnight.where(midnight.isna(), chosen)
-            if not dated or chosen in set(days)
-            else midnight.shift(len(midnight))
-        )
-    if midnight.isna().all():
-        raise InputError(
-            f"counts.day: {name} has no counts on {day if day != 'weekday' else 'a weekday'}, only {span}."
-        )
+        midnight[:] = midnight.mode().iloc[0]
     return records.assign(day=midnight, begin_s=(records["start"] - midnight).dt.total_seconds())
 
 

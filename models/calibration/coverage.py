@@ -9,6 +9,7 @@ from models.calibration.observations import Observations
 from models.road_graph import RoadGraph
 from models.routing.assignment import Routes
 from models.routing.delays import Delays
+from models.routing.taste import Taste
 
 KINDS = ("resident", "commuter", "through", "added")
 ADDED = KINDS.index("added")
@@ -20,10 +21,10 @@ ON_THE_EDGE = 0.1
 
 
 def add_routes(
-    graph: RoadGraph, routes: Routes, weight: float, observations: Observations, rng: np.random.Generator
+    graph: RoadGraph, routes: Routes, weight: float, taste: Taste, observations: Observations, rng: np.random.Generator
 ) -> Routes:
     """`routes`, each of which stands for `weight` vehicles, followed by the extra ones."""
-    forward = graph.matrix(Delays(graph).empty_s)
+    forward = graph.matrix(taste.costs(graph, Delays(graph), np.zeros(len(graph.turns.to_edge)), rng))
     backward = forward.T.tocsr()
     passing = weight * np.bincount(routes.edges, minlength=graph.edge_count)
     half_trip_s = graph.free_flow_s[routes.edges].sum() / max(1, len(routes.offsets) - 1) / 2

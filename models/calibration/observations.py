@@ -64,10 +64,10 @@ class Observations:
         return edges, csr_array((np.ones(len(column)), (self.site, column)), shape=(len(self.counts), len(edges)))
 
 
-def geh(simulated: Floats, measured: Floats, bounds_s: Floats) -> Floats:
-    """The GEH statistic of (sites, intervals) counts. It is defined on hourly flows."""
+def geh(simulated: Floats, measured: Floats, duration_s: Floats) -> Floats:
+    """The GEH statistic of counts over periods of these lengths. It is defined on hourly flows."""
     squared = 2 * (simulated - measured) ** 2 / np.maximum(simulated + measured, 1e-9)
-    statistic: Floats = np.sqrt(squared * HOUR_S / np.diff(bounds_s))
+    statistic: Floats = np.sqrt(squared * HOUR_S / duration_s)
     return statistic
 
 
@@ -77,7 +77,7 @@ def score(simulated: Floats, observations: Observations) -> dict[str, float] | N
     if not known.any():
         return None
     errors = (simulated - observations.counts)[known]
-    statistic = geh(simulated, observations.counts, observations.bounds_s)[known]
+    statistic = geh(simulated, observations.counts, np.diff(observations.bounds_s))[known]
     return {
         "sensors": int(known.any(axis=1).sum()),
         "counts": int(known.sum()),

@@ -14,11 +14,11 @@ from models.road_graph import RoadGraph
 REGIONS = 16
 DISTRICTS = 120
 LENGTH_CLASSES = 6
-SITE_SPREAD = 0.5
+SITE_SPREAD = 0.3
 """How far, as a logarithm, a site's total may be from what regional factors can explain."""
 SMALL_TOTAL = 0.1
 """As a share of the mean total: the logarithms of totals below it say little."""
-SPREADS = {"total": 1.0, "kind": 0.3, "length": 0.2, "region": 0.2, "district": 0.2, "pair": 0.2, "road": 0.2}
+SPREADS = {"total": 1.0, "kind": 0.8, "length": 0.6, "region": 0.2, "district": 0.3, "pair": 0.2, "road": 0.2}
 """The prior standard deviation of the logarithm of each kind of factor."""
 
 

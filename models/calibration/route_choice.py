@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -13,11 +14,19 @@ from models.road_graph import RoadGraph
 from models.routing.assignment import assign
 from models.routing.taste import Taste
 
-TRIAL_TRIPS = 5000
-TRIAL_BATCHES = 4
-ALTERNATIVES = {"junctions": (0.3, 0.0), "crowding": (0.4, 1.0, 2.0), "lanes": (0.2, 0.4), "speed": (0.7, 1.3)}
-EVIDENCE = 1.5
-"""The gain in log-likelihood that it takes to leave the default."""
+TRIAL_TRIPS = 12_000
+TRIAL_BATCHES = 6
+STEPS = {
+    "variety": (0.1, 0.25),
+    "junctions": (0.0, 0.3, 1.0),
+    "crowding": (0.0, 0.2, 0.4, 0.8, 1.6),
+    "lanes": (0.0, 0.2, 0.4, 0.6),
+    "speed": (0.4, 0.7, 1.0, 1.3, 1.6),
+}
+"""The values that each trait can take."""
+PASSES = 2
+EVIDENCE = 3.0
+"""The gain in log-likelihood that it takes to change a trait."""
 
 
 def fit_taste(
@@ -37,6 +46,7 @@ def fit_taste(
     totals = observations.totals()[sites]
     edges, summing = observations.summing()
 
+    @cache
     def judge(taste: Taste) -> tuple[float, float]:
         rng = np.random.default_rng(seed)
         routes = assign(
@@ -52,12 +62,14 @@ def fit_taste(
         return misfit, scale * factors.sum() / len(origins)
 
     best = Taste()
-    least_misfit, weight = judge(best)
-    trials = [(trait, value) for trait, values in ALTERNATIVES.items() for value in values]
-    for done, (trait, value) in enumerate(trials):
-        on_progress(done / len(trials))
-        taste = replace(best, **{trait: value})
-        misfit, its_weight = judge(taste)
-        if misfit < least_misfit - EVIDENCE:
-            best, least_misfit, weight = taste, misfit, its_weight
-    return best, weight
+    traits = PASSES * list(STEPS.items())
+    for done, (trait, values) in enumerate(traits):
+        on_progress(done / len(traits))
+        at = values.index(getattr(best, trait))
+        for further in (values[at + 1 :], values[:at][::-1]):
+            for value in further:
+                taste = replace(best, **{trait: value})
+                if judge(taste)[0] > judge(best)[0] - EVIDENCE:
+                    break
+                best = taste
+    return best, judge(best)[1]

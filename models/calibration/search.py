@@ -26,6 +26,10 @@ class Trial:
         trouble = sum(account[kind] for kind in TROUBLES) / max(1, account["planned"])
         return cls(name, saturation, score["rmse"], score["geh_under_5"], score["mean_geh"], trouble)
 
+    @property
+    def is_jammed(self) -> bool:
+        return self.trouble > SAFE_TROUBLE
+
 
 @dataclass(frozen=True)
 class Caution:
@@ -46,6 +50,6 @@ def next_caution(base: Trial | None, *, bold: bool) -> Caution:
     """Each iteration tries a bold and a careful step: away from jams, or from a healthy run towards the counts."""
     if base is None:
         return Caution(FIRST_SATURATION[bold])
-    if base.trouble > SAFE_TROUBLE:
+    if base.is_jammed:
         return Caution(base.saturation, margin=0.9) if bold else Caution(0.85 * base.saturation, margin=0.75)
-    return Caution(1.15 * base.saturation, 1.0, relief=1.2) if bold else Caution(base.saturation, 1.0)
+    return Caution(1.15 * base.saturation, 0.95, relief=1.2) if bold else Caution(1.07 * base.saturation)

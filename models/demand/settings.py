@@ -36,7 +36,3 @@ class DemandSettings(TrafficSettings):
     files: list[Path] | None = Field(None, min_length=1, max_length=1000)
     """The user's own SUMO trips, flows or routes, in place of generated trips."""
     routing: Routing = "congestion_aware"
-
-    @property
-    def traffic(self) -> TrafficSettings:
-        return TrafficSettings(**self.model_dump(include=set(TrafficSettings.model_fields)))

@@ -37,10 +37,6 @@ class SensorSettings(SensorMapping):
     sample: int | None = Field(None, ge=1, le=100_000)
     """How many edges get a sensor, busy ones more likely. By default a tenth of those in use, up to 100."""
 
-    @property
-    def mapping(self) -> SensorMapping:
-        return SensorMapping(**self.model_dump(include=set(SensorMapping.model_fields)))
-
 
 class MatchingSettings(Settings):
     method: Literal["greedy"] = "greedy"

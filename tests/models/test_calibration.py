@@ -49,7 +49,7 @@ def test_drawing_whole_vehicles_keeps_the_counts(seed):
 
 
 def test_geh_is_taken_on_hourly_flows():
-    assert geh(np.array([[150.0, 37.5]]), np.array([[50.0, 12.5]]), np.array([0, 3600, 4500.0])).tolist() == [[10, 10]]
+    assert geh(np.array([[150.0, 37.5]]), np.array([[50.0, 12.5]]), np.array([3600, 900.0])).tolist() == [[10, 10]]
 
 
 def test_a_healthy_trial_beats_a_jammed_one_that_fits_better():

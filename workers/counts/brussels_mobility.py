@@ -59,7 +59,7 @@ def collect(
                     say(f"{len(rows)} new counts from {len(live)} sensors")
                     if not described.issuperset(live):
                         _append(sensors, [it for it in _sensors(ask(request="devices")) if it[0] not in described])
-                        described = {row[0] for row in _reopen(sensors, SENSOR_COLUMNS)}
+                        described = {row[0] for row in _reopen(sensors, SENSOR_COLUMNS)} | set(live)
                 except OUTAGE as error:
                     say(f"No usable reply from {url}: {error!r}")
     except Timeout:

@@ -5,11 +5,12 @@ from pathlib import Path
 
 import pandas as pd
 
+from models.calibration.cleaning import NO_DATE
 from models.errors import InputError
 from models.settings import HOUR_S
 from workers import cells
 from workers.counts.settings import CountMapping
-from workers.counts.stamps import CLOCK, NO_DATE, read_stamps
+from workers.counts.stamps import CLOCK, read_stamps
 from workers.sumo import xml_files
 from workers.sumo.configuration import seconds
 from workers.table_file import column_name, read_table, require_columns

@@ -63,7 +63,3 @@ class CountSettings(CountMapping):
     """CSV, Excel, Parquet, SUMO's detector CSV or its edgeData XML."""
     generated: bool = False
     """Whether the counts are made up or simulated. Every output then says so."""
-
-    @property
-    def mapping(self) -> CountMapping:
-        return CountMapping(**self.model_dump(include=set(CountMapping.model_fields)))

@@ -4,12 +4,11 @@ import re
 
 import pandas as pd
 
+from models.calibration.cleaning import NO_DATE
 from models.errors import InputError
 from workers import cells
 from workers.counts.settings import CountMapping
 
-NO_DATE = pd.Timestamp("1900-01-01")
-"""The day of stamps that name none."""
 CLOCK = r"(\d{1,2})[:h](\d\d)(?::(\d\d))?"
 DAY_AND_MONTH = r"^(\d{1,2})[/.-](\d{1,2})[/.-]\d{2,4}"
 OFFSET = r"(?<=\d)\s*(Z|UTC|[+-]\d\d:?\d\d)$"

@@ -10,14 +10,15 @@ from scipy.sparse import csr_array, load_npz, save_npz
 
 from models import tables
 from models.arrays import Ints
+from models.calibration.capacity import period_bounds
 from models.calibration.coverage import KINDS, add_routes
 from models.calibration.draw import draw_vehicles
 from models.calibration.feedback import Feedback
-from models.calibration.fit import distance_from_prior, fit_weights, period_bounds
+from models.calibration.fit import distance_from_prior, fit_weights
 from models.calibration.observations import Observations
 from models.calibration.pool import Pool
 from models.calibration.route_choice import fit_taste
-from models.calibration.search import Trial, best_trial, next_caution
+from models.calibration.search import SAFE_TROUBLE, Trial, best_trial, next_caution
 from models.demand.settings import Routing
 from models.journeys import Journeys
 from models.road_graph import RoadGraph
@@ -26,8 +27,7 @@ from models.routing.taste import Taste
 from workers.job import Facts, Job
 from workers.sumo import route_files
 
-GIVE_UP_SHARE = 0.01
-TASTE_SHARE = 0.2
+TASTE_SHARE = 0.5
 """Of the stage's time, for its progress."""
 
 
@@ -55,7 +55,7 @@ def candidates(job: Job, *, routing: Routing, seed: int) -> Facts:
         taste=taste,
         on_progress=lambda share: job.report(TASTE_SHARE + (1 - TASTE_SHARE) * share, f"{len(trips):,} trips"),
     )
-    routes = add_routes(graph, routes, weight, observations, rng)
+    routes = add_routes(graph, routes, weight, taste, observations, rng)
     added = len(routes.offsets) - 1 - len(trips)
     depart_s = np.concatenate((depart_s, rng.choice(depart_s, added)))
     Pool.of(graph, routes, depart_s, (observations.bounds_s[0], observations.bounds_s[-1]), rng).save(job.output)
@@ -67,22 +67,30 @@ def candidates(job: Job, *, routing: Routing, seed: int) -> Facts:
 
 
 def fit(job: Job, *, prior_vehicles: int | None, bold: bool, seed: int) -> Facts:
-    """With simulated trials among its inputs, this learns from the better of them."""
+    """With simulated trials among its inputs, this goes on from the better of them, and avoids the jams of both."""
     graph = RoadGraph.load(job.inputs["network"])
     observations = Observations.load(job.inputs["observations"]).fitted()
     kinds = _kinds(tables.read(job.inputs["candidates"], "trips"))
-    base = best_trial(_trials(job))
+    trials = _trials(job)
+    base = best_trial(trials)
     caution = next_caution(base, bold=bold)
     if base is None:
         pool, times, capacity = Pool.load(job.inputs["candidates"]), None, None
     else:
         earlier = job.inputs[f"fit {base.name}"]
-        journeys = Journeys.load(job.inputs[f"collect {base.name}"])
-        feedback = Feedback(graph, journeys, period_bounds(observations.bounds_s))
+        periods_s = period_bounds(observations.bounds_s)
+        learnt = {
+            it.name: Feedback(graph, Journeys.load(job.inputs[f"collect {it.name}"]), periods_s)
+            for it in trials
+            if it is base or it.is_jammed
+        }
+        feedback = learnt[base.name]
         taste, rng = Taste(**job.facts["candidates"]["taste"]), np.random.default_rng(seed)
         with np.load(earlier / "weights.npz") as arrays:
             pool = feedback.with_detours(Pool.load(earlier), arrays["weights"], taste, rng)
-            capacity = np.minimum(arrays["capacity"] * caution.relief, feedback.capacity(caution.margin))
+            capacity = arrays["capacity"] * caution.relief
+        for jams in learnt.values():
+            capacity = np.minimum(capacity, jams.capacity(caution.margin))
         times = feedback.times()
     result = fit_weights(
         pool, kinds, graph, observations, times=times, capacity=capacity, saturation=caution.saturation
@@ -124,7 +132,7 @@ def draw(job: Job, *, is_trial: bool, seed: int) -> Facts:
     demand = route_files.write_vehicles(job.output, vehicles, job.notices)
     if is_trial:
         # A city that has locked up simulates very slowly, and has already shown where the trouble starts.
-        demand["options"]["max-num-teleports"] = str(round(GIVE_UP_SHARE * len(drawn)) + 10)
+        demand["options"]["max-num-teleports"] = str(round(SAFE_TROUBLE * len(drawn)) + 10)
     return demand
 
 

@@ -24,7 +24,7 @@ def score(job: Job) -> Facts:
         "end": bounds_s[interval + 1],
         "measured": observations.counts[site, interval],
         "simulated": simulated[site, interval],
-        "geh": measured.geh(simulated, observations.counts, bounds_s)[site, interval],
+        "geh": measured.geh(simulated, observations.counts, np.diff(bounds_s))[site, interval],
         "held_out": observations.held_out[site],
     }
     tables.write(job.output, "count_fit", tables.make("count_fit", columns))
