@@ -145,9 +145,9 @@ def matching(data: Path, home: Path) -> None:
 def capacity(data: Path, home: Path) -> None:
     print("| Network | Trips | Status | Teleported | Mean trip | Mean time loss |", "|---" * 6 + "|", sep="\n")
     for network, demands in (
-        ("namur/namur_major.osm", (50_000, 75_000, 100_000, 125_000, 150_000)),
+        ("namur/namur_major.osm", (50_000, 75_000, 100_000, 150_000)),
         ("brussels/brussels_roads_2013.osm.gz", (120_000,)),
-        ("brussels/brussels_2013.net.xml.gz", (120_000, 180_000, 240_000, 300_000)),
+        ("brussels/brussels_2013.net.xml.gz", (120_000, 200_000, 280_000)),
     ):
         for vehicles in demands:
             run = submit(scenario(home, "load", network={"file": data / network}, demand={"vehicles": vehicles}), home)

@@ -75,6 +75,8 @@ def _simulation(plan: Plan, step: Step, collected: Artifact | None) -> Summary:
         return entry | {"status": "failed"}
     account = collected.facts["account"]
     reasons = diagnose(account["planned"], account, plan.scenario.health)
+    if account["gave_up"]:
+        reasons.append("it stopped early, at the sumocfg's max-num-teleports")
     return {**entry, "status": "unhealthy" if reasons else "healthy", "reasons": reasons, **account}
 
 

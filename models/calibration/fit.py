@@ -45,6 +45,7 @@ def fit_weights(
     observations: Observations,
     *,
     saturation: float,
+    prior_vehicles: int | None = None,
     times: TurnTimes | None = None,
     capacity: Floats | None = None,
 ) -> Fit:
@@ -61,7 +62,7 @@ def fit_weights(
 
     passing = counted(pool, graph, observations, times or roads.times(None))
     groups = regions.route_groups(graph, pool.ends, length_m, kinds[pool.trip])
-    coarse = weights = _fit_totals(pool, groups, passing, observations)
+    coarse = weights = _fit_totals(pool, groups, passing, observations, prior_vehicles)
     if times is None:
         times = roads.times(coarse)
         passing = counted(pool, graph, observations, times)
@@ -78,7 +79,11 @@ def fit_weights(
 
 
 def _fit_totals(
-    pool: Pool, groups: dict[str, list[Ints]], passing: "csr_array[np.float64]", observations: Observations
+    pool: Pool,
+    groups: dict[str, list[Ints]],
+    passing: "csr_array[np.float64]",
+    observations: Observations,
+    vehicles: int | None,
 ) -> Floats:
     """Weights that meet each interval's total by scaling in time, and each site's by regions and then by routes."""
     site, interval = np.nonzero(~np.isnan(observations.counts))
@@ -90,8 +95,11 @@ def _fit_totals(
     whole_day = csr_array((np.ones(len(site)), (np.unique(site, return_inverse=True)[1], np.arange(len(site)))))
     daily, totals = whole_day @ passing, whole_day @ counts
     weights = scaled_in_time(pool.prior)
+    if vehicles:
+        weights = weights * (vehicles / weights.sum())
     of_route = csr_array((weights, (np.arange(len(weights)), pool.route)), shape=(len(weights), len(pool.trip)))
-    weights = weights * regions.regional_factors(csr_array(daily @ of_route), totals, groups)[0][pool.route]
+    prior = (np.asarray(of_route.sum(axis=0)), vehicles) if vehicles else None
+    weights = weights * regions.regional_factors(csr_array(daily @ of_route), totals, groups, prior)[0][pool.route]
     met = entropy.targets(daily, totals, DAY_SLACK * (totals + 1), FORCE)
     return scaled_in_time(entropy.fit(weights, [met], iterations=40))
 

@@ -5,7 +5,7 @@ import warnings
 import numpy as np
 from scipy.cluster.vq import kmeans2
 from scipy.optimize import minimize
-from scipy.sparse import csr_array, hstack
+from scipy.sparse import csr_array, hstack, vstack
 from scipy.spatial import KDTree
 
 from models.arrays import Floats, Ints
@@ -16,6 +16,8 @@ DISTRICTS = 120
 LENGTH_CLASSES = 6
 SITE_SPREAD = 0.3
 """How far, as a logarithm, a site's total may be from what regional factors can explain."""
+PRIOR_SITES = 4
+"""A total that the user gives weighs as much as so many sites."""
 SMALL_TOTAL = 0.1
 """As a share of the mean total: the logarithms of totals below it say little."""
 SPREADS = {"total": 1.0, "kind": 0.8, "length": 0.6, "region": 0.2, "district": 0.3, "pair": 0.2, "road": 0.2}
@@ -65,11 +67,14 @@ def route_groups(graph: RoadGraph, ends: tuple[Ints, Ints], length_m: Floats, ki
 
 
 def regional_factors(
-    by_route: "csr_array[np.float64]", totals: Floats, groups: dict[str, list[Ints]]
+    by_route: "csr_array[np.float64]",
+    totals: Floats,
+    groups: dict[str, list[Ints]],
+    prior: tuple[Floats, int] | None = None,
 ) -> tuple[Floats, float]:
     """A factor for each route, the product of those of its groups, and the misfit that remains.
 
-    `by_route` is (sites, routes) vehicles.
+    `by_route` is (sites, routes) vehicles. `prior` is the vehicles on each route, and what they should add up to.
     """
     routes = np.arange(by_route.shape[1])
     membership = csr_array(
@@ -85,9 +90,12 @@ def regional_factors(
             ]
         )
     )
+    floor = SMALL_TOTAL * totals.mean() + 1
+    if prior is not None:
+        by_route = csr_array(vstack([by_route, csr_array(np.tile(prior[0], (PRIOR_SITES, 1)))]))
+        totals = np.append(totals, [prior[1]] * PRIOR_SITES)
     passing = np.unique(by_route.indices)
     by_route, member = by_route[:, passing], membership[passing]
-    floor = SMALL_TOTAL * totals.mean() + 1
 
     def loss(effects: Floats) -> tuple[float, Floats]:
         factors = np.exp(member @ effects)

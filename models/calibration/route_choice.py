@@ -15,7 +15,7 @@ from models.routing.assignment import assign
 from models.routing.taste import Taste
 
 TRIAL_TRIPS = 12_000
-TRIAL_BATCHES = 6
+TRIAL_BATCHES = 10
 STEPS = {
     "variety": (0.1, 0.25),
     "junctions": (0.0, 0.3, 1.0),
@@ -24,6 +24,8 @@ STEPS = {
     "speed": (0.4, 0.7, 1.0, 1.3, 1.6),
 }
 """The values that each trait can take."""
+STARTS = (Taste(), Taste(junctions=0.0, crowding=0.4, lanes=0.2, speed=1.3, variety=0.1))
+"""Drivers who mind time, and drivers who keep to main roads. Single steps rarely lead from one to the other."""
 PASSES = 2
 EVIDENCE = 3.0
 """The gain in log-likelihood that it takes to change a trait."""
@@ -56,12 +58,12 @@ def fit_taste(
             (np.ones(len(routes.edges)), routes.edges, routes.offsets), shape=(len(trial), graph.edge_count)
         )
         passing = csr_array(summing[sites] @ uses[:, edges].T)
-        scale = totals.sum() / max(1, passing.sum())
+        scale = totals.sum() / passing.sum() if passing.nnz else len(origins) / len(trial)
         groups = regions.route_groups(graph, ends, np.asarray(uses @ graph.edges.length_m), kinds[trial])
         factors, misfit = regions.regional_factors(passing * scale, totals, groups)
         return misfit, scale * factors.sum() / len(origins)
 
-    best = Taste()
+    best = min(STARTS, key=lambda taste: judge(taste)[0])
     traits = PASSES * list(STEPS.items())
     for done, (trait, values) in enumerate(traits):
         on_progress(done / len(traits))

@@ -179,6 +179,12 @@ def test_vehicles_behind_a_blockage_are_stuck_or_never_inserted(city, tmp_path):
     assert account["worst_edges"][0]["edge_id"] == "left0A0"
 
 
+def test_a_simulation_cut_short_by_its_own_teleport_limit_is_not_healthy(city, tmp_path):
+    scenario = with_sumocfg(city, flows(), time_to_teleport=25, max_num_teleports=0)
+    account = run_without_ray(scenario, tmp_path / "out", "health.max_share=1").simulation
+    assert account["reasons"] == ["it stopped early, at the sumocfg's max-num-teleports"]
+
+
 def test_the_kept_sumocfg_repeats_the_simulation_elsewhere(city, tmp_path):
     results = run_without_ray(with_files(city, trip("a", 0) + flows()), tmp_path / "out", "replications=2")
     moved = shutil.move(results.folder / "sumo/base/1", tmp_path / "moved")

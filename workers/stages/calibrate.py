@@ -20,6 +20,7 @@ from models.calibration.pool import Pool
 from models.calibration.route_choice import fit_taste
 from models.calibration.search import SAFE_TROUBLE, Trial, best_trial, next_caution
 from models.demand.settings import Routing
+from models.errors import InputError
 from models.journeys import Journeys
 from models.road_graph import RoadGraph
 from models.routing.assignment import assign
@@ -35,6 +36,8 @@ def candidates(job: Job, *, routing: Routing, seed: int) -> Facts:
     graph, rng = RoadGraph.load(job.inputs["network"]), np.random.default_rng(seed)
     observations = Observations.load(job.inputs["observations"]).fitted()
     trips = tables.read(job.inputs["trips"], "trips")
+    if not observations.totals().any():
+        raise InputError("counts.file: every count in the simulated time is 0, so there is nothing to calibrate to.")
     ends = graph.index_of(trips["from_edge"]), graph.index_of(trips["to_edge"])
     depart_s = trips["depart"].to_numpy()
     taste, weight = fit_taste(
@@ -93,7 +96,14 @@ def fit(job: Job, *, prior_vehicles: int | None, bold: bool, seed: int) -> Facts
             capacity = np.minimum(capacity, jams.capacity(caution.margin))
         times = feedback.times()
     result = fit_weights(
-        pool, kinds, graph, observations, times=times, capacity=capacity, saturation=caution.saturation
+        pool,
+        kinds,
+        graph,
+        observations,
+        times=times,
+        capacity=capacity,
+        saturation=caution.saturation,
+        prior_vehicles=prior_vehicles,
     )
     pool.save(job.output)
     save_npz(job.output / "passing.npz", result.passing, compressed=False)

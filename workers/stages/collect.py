@@ -49,6 +49,7 @@ def collect(job: Job) -> Facts:
             "teleports": int(statistics["teleports"]["total"]),
             "teleported": len(warnings.teleports),
             "outside_time": run.get("outside_time", 0),
+            "gave_up": final["gave_up"],
             "surplus_turns": surplus_turns,
             "mean_trip_m": trips["routeLength"],
             "mean_duration_s": trips["duration"],

@@ -121,7 +121,9 @@ def _count(
     records = cleaning.choose_days(records, mapping.day, path.name)
     records["begin_s"] += mapping.offset
     end_s = records["begin_s"] + records["duration_s"]
-    last_s = window_s[1] or min(max(end_s.max(), window_s[0] + 1), window_s[0] + MAX_INTERVALS * interval_s)
+    # A simulation without an end has only whole intervals.
+    whole_intervals = np.clip(np.ceil((end_s.max() - window_s[0]) / interval_s), 1, MAX_INTERVALS)
+    last_s = window_s[1] or window_s[0] + whole_intervals * interval_s
     bounds_s = np.append(np.arange(window_s[0], last_s, interval_s), last_s).astype(float)
     in_time = (end_s > bounds_s[0]) & (records["begin_s"] < bounds_s[-1])
     fault = fault.mask(~in_time & records["start"].notna(), "outside the simulated time")

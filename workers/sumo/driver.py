@@ -35,12 +35,13 @@ def simulate(sumo: Any, command: list[str], send: Callable[[dict[str, Any]], Non
             }
             send({"time": simulation.getTime(), **counts})
         # libsumo ignores --max-num-teleports and --end.
-        if 0 <= most_teleports < int(simulation.getParameter("", "stats.teleports.total")):
+        if gave_up := 0 <= most_teleports < int(simulation.getParameter("", "stats.teleports.total")):
             break
         if simulation.getTime() >= end_s if end_s >= 0 else simulation.getMinExpectedNumber() == 0:
             break
     vehicle = sumo.vehicle
     final = {
+        "gave_up": gave_up,
         "not_departed": sum(vehicle.getDeparture(it) < 0 for it in vehicle.getLoadedIDList()),
         "waiting_edges": [vehicle.getRoute(it)[0] for it in simulation.getPendingVehicles()],
         "at_stops": [it for it in vehicle.getIDList() if vehicle.isStopped(it)],
