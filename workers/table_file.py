@@ -81,7 +81,8 @@ def _sheets(content: bytes) -> list[Reading]:
 
     def rows(sheet: str) -> Iterator[list[str]]:
         return (
-            [text(cell) for cell in row] for row in workbook.get_sheet_by_name(sheet).to_python(skip_empty_area=False)
+            [text(cell) for cell in row]
+            for row in workbook.get_sheet_by_name(sheet, load_merged_cells=False).to_python(skip_empty_area=False)
         )
 
     return [partial(rows, sheet) for sheet in workbook.sheet_names]

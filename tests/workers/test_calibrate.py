@@ -23,7 +23,8 @@ def calibrated(city, tmp_path, counts, extra=""):
 def test_one_sensor_is_met_without_overruling_the_users_total(city, tmp_path):
     results, simulated = calibrated(city, tmp_path, {"B1C1": 200}, "demand: {vehicles: 1000}")
     assert simulated["B1C1"] == pytest.approx(200, abs=10)
-    assert 1000 < results.simulation["planned"] < 1600
+    from_counts_alone, _ = calibrated(city, tmp_path / "other", {"B1C1": 200})
+    assert 1000 < results.simulation["planned"] < from_counts_alone.simulation["planned"] / 2
 
 
 def test_a_count_that_the_signals_cannot_carry_is_missed_and_the_city_keeps_moving(city, tmp_path):

@@ -47,6 +47,7 @@ LAYOUTS = {
     "per hour": ("sensor_id,begin,count\n" + quarters(str, 4), "unit: per_hour"),
     "stamped at the end": ("sensor_id,begin,count\n" + quarters(lambda it: it + pd.Timedelta("15min")), "stamp: end"),
     "month first": ("sensor_id,begin,count\n" + quarters(lambda it: f"{it:%m/%d/%Y %I:%M %p}"), ""),
+    "spreadsheet days": ("sensor_id,begin,count\n" + quarters(lambda it: it.to_julian_date() - 2_415_018.5), ""),
     "in UTC": (
         "sensor_id,begin,count\n" + quarters(lambda it: f"{it - pd.Timedelta('1h'):%Y-%m-%dT%H:%M}Z"),
         "timezone: Europe/Brussels",

@@ -9,6 +9,7 @@ from models.errors import InputError
 from workers import cells
 from workers.counts.settings import CountMapping
 
+SPREADSHEET_DAYS = (25_000, 75_000)
 CLOCK = r"(\d{1,2})[:h](\d\d)(?::(\d\d))?"
 DAY_AND_MONTH = r"^(\d{1,2})[/.-](\d{1,2})[/.-]\d{2,4}"
 OFFSET = r"(?<=\d)\s*(Z|UTC|[+-]\d\d:?\d\d)$"
@@ -17,7 +18,7 @@ OFFSET = r"(?<=\d)\s*(Z|UTC|[+-]\d\d:?\d\d)$"
 def read_stamps(texts: pd.Series, mapping: CountMapping, name: str) -> tuple[pd.Series, pd.Series]:
     """Local times, NaT where unreadable, and how many seconds each is ahead of UTC (0 if it does not say)."""
     codes, distinct = pd.factorize(texts)
-    local, ahead_s = _read_distinct(pd.Series(distinct, dtype="str"), mapping, name)
+    local, ahead_s = _read_distinct(pd.Series(distinct, dtype="str", name=texts.name), mapping, name)
     return local.iloc[codes].set_axis(texts.index), ahead_s.iloc[codes].set_axis(texts.index)
 
 
@@ -25,6 +26,10 @@ def _read_distinct(texts: pd.Series, mapping: CountMapping, name: str) -> tuple[
     clock = texts.str.extract(f"^{CLOCK}$").astype(float)
     seconds = (clock[0] * 3600 + clock[1] * 60 + clock[2].fillna(0)).fillna(cells.numbers(texts))
     if seconds.notna().sum() > (~cells.is_missing(texts)).sum() / 2:
+        # Spreadsheets count days from 1899. As seconds, the same numbers would be under a second apart.
+        in_days = texts.name == "date" or seconds.drop_duplicates().sort_values().diff().min() < 1
+        if in_days and seconds.dropna().between(*SPREADSHEET_DAYS).all():
+            return pd.to_datetime(seconds, unit="D", origin="1899-12-30").dt.round("s"), pd.Series(0.0, texts.index)
         if (seconds > 1e7).any():
             raise InputError(
                 f'{name}: "{texts[seconds > 1e7].iloc[0]}" is too large for seconds from midnight. Write a date.'
