@@ -1,6 +1,5 @@
-"""Time and memory of the main job: `python benchmarks/main_job.py [DATA]`. Prints a Markdown table."""
+"""Time and memory of the main job: `python benchmarks/main_job.py`. Prints a Markdown table."""
 
-import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -19,7 +18,7 @@ def row(label: str, scenario: Path, home: Path, *overrides: str) -> None:
     )
 
 
-def main(data: Path | None) -> None:
+def main() -> None:
     print("| Run | Wall time | Peak memory | Status | Teleports | Mean trip | Mean time loss |")
     print("|---|---|---|---|---|---|---|")
     with TemporaryDirectory() as home:
@@ -28,13 +27,7 @@ def main(data: Path | None) -> None:
         row("`namur_100k`, empty cache", NAMUR, Path(home))
         row("Repeated", NAMUR, Path(home))
         row("`matching.alpha=0.5`", NAMUR, Path(home), "matching.alpha=0.5")
-        row("`demand.routing=free_flow`", NAMUR, Path(home), "demand.routing=free_flow")
-        if data:
-            brussels = f"network.file={data / 'brussels/brussels_2013.net.xml.gz'}"
-            row("Real Brussels network, model cached", NAMUR, Path(home), brussels)
-            trips = f"demand.files={data / 'brussels/trips_100k.xml.gz'}"
-            row("The same with 100,000 trips from a file", NAMUR, Path(home), brussels, trips)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]) if sys.argv[1:] else None)
+    main()

@@ -98,7 +98,7 @@ def _fit_totals(
     if vehicles:
         weights = weights * (vehicles / weights.sum())
     of_route = csr_array((weights, (np.arange(len(weights)), pool.route)), shape=(len(weights), len(pool.trip)))
-    prior = (np.asarray(of_route.sum(axis=0)), vehicles) if vehicles else None
+    prior: tuple[Floats, int] | None = (np.asarray(of_route.sum(axis=0)), vehicles) if vehicles else None
     weights = weights * regions.regional_factors(csr_array(daily @ of_route), totals, groups, prior)[0][pool.route]
     met = entropy.targets(daily, totals, DAY_SLACK * (totals + 1), FORCE)
     return scaled_in_time(entropy.fit(weights, [met], iterations=40))
