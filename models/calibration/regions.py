@@ -92,7 +92,7 @@ def regional_factors(
     )
     floor = SMALL_TOTAL * totals.mean() + 1
     if prior is not None:
-        by_route = csr_array(vstack([by_route, csr_array(np.tile(prior[0], (PRIOR_SITES, 1)))]), dtype=np.float64)
+        by_route = vstack([by_route, csr_array(np.tile(prior[0], (PRIOR_SITES, 1)))], format="csr").astype(np.float64)
         totals = np.append(totals, [prior[1]] * PRIOR_SITES)
     passing = np.unique(by_route.indices)
     by_route, member = by_route[:, passing], membership[passing]
