@@ -12,6 +12,8 @@ from models.routing.delays import Delays, TurnTimes
 PERIOD_S = 1800
 NEARLY_FULL = 0.9
 CLEARLY_OVER = 1.15
+FEW = 0.002
+"""A share of all vehicles."""
 LIMIT_SLACK = 0.002
 
 
@@ -43,15 +45,16 @@ class Capacity:
         return TurnTimes(seconds, self._periods_s[0], self._period_s)
 
     def tighten(self, weights: Floats) -> bool:
-        """Limit the edges that these weights nearly fill. True if they clearly overfill any."""
-        overloaded = False
+        """Limit the edges that these weights nearly fill. True if more than a few vehicles are clearly too many."""
+        too_many = 0.0
         for period, flow in enumerate(self._flow_per_s(weights)):
             load = self._delays.approach_saturation(flow) / self._saturation
             full = load > NEARLY_FULL
             vehicles = np.bincount(self._graph.turns.from_edge, flow, len(load)) * self._period_s
             self._most[full, period] = np.minimum(self._most[full, period], vehicles[full] / load[full])
-            overloaded |= bool((load > CLEARLY_OVER).any())
-        return overloaded
+            over = load > CLEARLY_OVER
+            too_many += vehicles[over] @ (1 - 1 / load[over])
+        return bool(too_many > FEW * weights.sum())
 
     def limits(self, times: TurnTimes) -> entropy.Rows:
         bottlenecks = np.flatnonzero(np.isfinite(self._most).any(axis=1))

@@ -24,7 +24,7 @@ def add_routes(
     graph: RoadGraph, routes: Routes, weight: float, taste: Taste, observations: Observations, rng: np.random.Generator
 ) -> Routes:
     """`routes`, each of which stands for `weight` vehicles, followed by the extra ones."""
-    forward = graph.matrix(taste.costs(graph, Delays(graph), np.zeros(len(graph.turns.to_edge)), rng))
+    forward = graph.matrix(taste.costs(graph, Delays(graph), np.zeros(len(graph.turns.to_edge)), 0, rng))
     backward = forward.T.tocsr()
     passing = weight * np.bincount(routes.edges, minlength=graph.edge_count)
     half_trip_s = graph.free_flow_s[routes.edges].sum() / max(1, len(routes.offsets) - 1) / 2

@@ -34,8 +34,13 @@ def limits(matrix: "csr_array[np.float64]", values: Floats, slack: Floats) -> Ro
     return Rows(matrix, values, slack, np.zeros(len(values)), np.full(len(values), LIMIT_FORCE))
 
 
-def fit(prior: Floats, conditions: list[Rows], *, iterations: int = 120) -> Floats:
-    """Solves the dual problem: weights = prior · exp(matrixᵀ λ), with one force λ for each row."""
+def fit(
+    prior: Floats, conditions: list[Rows], *, iterations: int = 120, guess: Floats | None = None
+) -> tuple[Floats, Floats]:
+    """Solves the dual problem: weights = prior · exp(matrixᵀ λ), with one force λ for each row. Returns both.
+
+    `guess` is where the forces of the first rows start.
+    """
     values, slack, push, pull = (
         np.concatenate([getattr(rows, name) for rows in conditions])
         for name in ("values", "slack", "most_push", "most_pull")
@@ -56,9 +61,10 @@ def fit(prior: Floats, conditions: list[Rows], *, iterations: int = 120) -> Floa
         return float(weights.sum() - values @ force + slack @ force**2 / 2), gradient * unit
 
     bounds = Bounds(-pull / unit, push / unit)
+    first = np.zeros(len(values)) if guess is None else np.pad(guess, (0, len(values) - len(guess)))
     best = minimize(
         dual,
-        np.zeros(len(values)),
+        np.clip(first, -pull, push) / unit,
         jac=True,
         method="L-BFGS-B",
         bounds=bounds,
@@ -66,4 +72,4 @@ def fit(prior: Floats, conditions: list[Rows], *, iterations: int = 120) -> Floa
     )
     fitted = prior.copy()
     fitted[touched] = weights_under(best.x * unit)
-    return fitted
+    return fitted, best.x * unit

@@ -75,7 +75,7 @@ class Feedback:
         lost_s = pool.along_routes(jam_s[np.repeat(period, np.diff(pool.offsets)), pool.turns] * (pool.turns >= 0))
         worst = np.argsort(-lost_s * vehicles, kind="stable")[:MOST_REROUTED]
         worst = np.sort(worst[lost_s[worst] > WORTH_A_DETOUR_S])
-        costs = taste.costs(self._graph, self._delays, self._vehicles.sum(axis=0).astype(float), rng)
+        costs = taste.costs(self._graph, self._delays, self._vehicles.sum(axis=0).astype(float), 0.5, rng)
         origins, destinations = (end[worst] for end in pool.ends)
         paths = Router(self._graph, costs).route(origins, destinations, start_s[worst], costs + jam_s, times.period_s)
         return pool.with_alternatives(

@@ -16,7 +16,7 @@ from models.routing.delays import TurnTimes
 from models.settings import HOUR_S
 
 CAPACITY_ROUNDS = 5
-LENGTH_TOLERANCE = 0.18
+LENGTH_TOLERANCE = 0.19
 DAY_SLACK = 0.3
 """This and the next are variances, as multiples of the count: the smaller, the closer it is met."""
 COUNT_SLACK = 0.02
@@ -57,24 +57,24 @@ def fit_weights(
     known = ~np.isnan(observations.counts)
     counts = observations.counts[known]
     durations_s = np.diff(observations.bounds_s)[np.nonzero(known)[1]]
-    length_m = pool.along_routes(graph.edges.length_m[pool.edges])
-    same_length = _length_limits(length_m[pool.route], pool.prior * (kinds[pool.trip[pool.route]] != ADDED))
+    same_length = _length_limits(pool.length_m[pool.route], pool.prior * (kinds[pool.trip[pool.route]] != ADDED))
 
     passing = counted(pool, graph, observations, times or roads.times(None))
-    groups = regions.route_groups(graph, pool.ends, length_m, kinds[pool.trip])
+    groups = regions.route_groups(graph, pool.ends, pool.length_m, kinds[pool.trip])
     coarse = weights = _fit_totals(pool, groups, passing, observations, prior_vehicles)
     if times is None:
         times = roads.times(coarse)
         passing = counted(pool, graph, observations, times)
 
-    force = np.full(len(counts), FORCE)
+    most_force, forces = np.full(len(counts), FORCE), np.zeros(0)
     for attempt in range(CAPACITY_ROUNDS):
         if not roads.tighten(weights) and attempt:
             break
-        met = entropy.targets(passing, counts, COUNT_SLACK * (counts + 5), force)
-        weights = entropy.fit(coarse, [met, roads.limits(times), same_length])
+        met = entropy.targets(passing, counts, COUNT_SLACK * (counts + 5), most_force)
+        conditions = [met, same_length, roads.limits(times)]
+        weights, forces = entropy.fit(coarse, conditions, guess=forces[: len(counts) + len(same_length.values)])
         # A count that is far out of reach stops pulling, so that it does not spoil its neighbours too.
-        force = FORCE / np.maximum(1, geh(passing @ weights, counts, durations_s) / GOOD_GEH) ** 2
+        most_force = FORCE / np.maximum(1, geh(passing @ weights, counts, durations_s) / GOOD_GEH) ** 2
     return Fit(weights, passing)
 
 
@@ -101,7 +101,7 @@ def _fit_totals(
     prior: tuple[Floats, int] | None = (np.asarray(of_route.sum(axis=0)), vehicles) if vehicles else None
     weights = weights * regions.regional_factors(csr_array(daily @ of_route), totals, groups, prior)[0][pool.route]
     met = entropy.targets(daily, totals, DAY_SLACK * (totals + 1), FORCE)
-    return scaled_in_time(entropy.fit(weights, [met], iterations=40))
+    return scaled_in_time(entropy.fit(weights, [met], iterations=40)[0])
 
 
 def distance_from_prior(
@@ -109,7 +109,7 @@ def distance_from_prior(
 ) -> dict[str, float | None]:
     """How far the fit moved the demand. `vehicles` is the prior's total, if it has one."""
     added = kinds[pool.trip[pool.route]] == ADDED
-    prior, length_m = pool.prior * ~added, pool.along_routes(graph.edges.length_m[pool.edges])[pool.route]
+    prior, length_m = pool.prior * ~added, pool.length_m[pool.route]
     total = max(weights.sum(), 1e-9)
     change = weights / total - prior / prior.sum()
     pairs = regions.region_pairs(graph, pool.ends)[pool.route]

@@ -9,7 +9,7 @@ import numba
 import numpy as np
 from scipy.sparse import csr_array
 
-from models.arrays import Floats, Ints, offsets_of, ranges
+from models.arrays import Bools, Floats, Ints, offsets_of, ranges
 from models.journeys import interval_of
 from models.road_graph import RoadGraph
 from models.routing.assignment import Routes
@@ -23,6 +23,7 @@ DEPARTURE_SHIFTS = ((0, 0.45), (900, 0.3), (2400, 0.2), (7200, 0.047), (40_000, 
 class Pool:
     trip: Ints
     """For each route, the trip that it serves."""
+    length_m: Floats
     offsets: Ints
     edges: Ints
     turns: Ints
@@ -45,6 +46,7 @@ class Pool:
         mirrored_s = np.minimum(span_s - np.abs(shifted_s % (2 * span_s) - span_s), span_s - 1)
         return cls(
             np.arange(len(depart_s)),
+            _sums(graph.edges.length_m[routes.edges], routes.offsets),
             routes.offsets,
             routes.edges,
             _turns_of(graph, routes),
@@ -61,6 +63,7 @@ class Pool:
         prior = np.where(split, self.prior / 2, self.prior)
         return type(self)(
             np.concatenate((self.trip, self.trip[old_routes])),
+            np.concatenate((self.length_m, _sums(graph.edges.length_m[routes.edges], routes.offsets))),
             np.concatenate((self.offsets, self.offsets[-1] + routes.offsets[1:])),
             np.concatenate((self.edges, routes.edges)),
             np.concatenate((self.turns, _turns_of(graph, routes))),
@@ -76,7 +79,7 @@ class Pool:
 
     def along_routes(self, values: Floats) -> Floats:
         """Each route's sum of values that are given for each entry of `edges`."""
-        return np.diff(np.concatenate(([0], np.cumsum(values, dtype=np.float64)))[self.offsets])
+        return _sums(values, self.offsets)
 
     def select(self, routes: Ints) -> Routes:
         starts, stops = self.offsets[routes], self.offsets[routes + 1]
@@ -87,7 +90,7 @@ class Pool:
         row_of = np.full(graph.edge_count, -1, dtype=np.int32)
         row_of[edges] = np.arange(len(edges))
         rows = row_of[self.edges]
-        passes = self.along_routes((rows >= 0).astype(np.float32)).astype(np.int64)[self.route]
+        passes = _sums(rows >= 0, self.offsets).astype(np.int64)[self.route]
         row, entered_s = _walk(
             self.offsets,
             self.turns,
@@ -111,6 +114,12 @@ class Pool:
     def load(cls, folder: Path) -> Self:
         with np.load(folder / "pool.npz") as arrays:
             return cls(**arrays)
+
+
+def _sums(values: Floats | Bools, offsets: Ints) -> Floats:
+    sums, filled = np.zeros(len(offsets) - 1), np.diff(offsets) > 0
+    sums[filled] = np.add.reduceat(values, offsets[:-1][filled], dtype=np.float64)
+    return sums
 
 
 def _turns_of(graph: RoadGraph, routes: Routes) -> Ints:

@@ -14,7 +14,7 @@ from models.road_graph import RoadGraph
 REGIONS = 16
 DISTRICTS = 120
 LENGTH_CLASSES = 6
-SITE_SPREAD = 0.3
+SITE_SPREAD = 0.25
 """How far, as a logarithm, a site's total may be from what regional factors can explain."""
 PRIOR_SITES = 4
 """A total that the user gives weighs as much as so many sites."""

@@ -17,15 +17,17 @@ from models.routing.taste import Taste
 TRIAL_TRIPS = 12_000
 TRIAL_BATCHES = 10
 STEPS = {
-    "variety": (0.1, 0.25),
+    "caution": (0.0, 1.0),
+    "reluctance_s": (0.0, 1.0, 2.0, 4.0),
     "junctions": (0.0, 0.3, 1.0),
-    "crowding": (0.0, 0.2, 0.4, 0.8, 1.6),
+    "crowding": (0.0, 0.1, 0.2, 0.4, 0.8, 1.6),
+    "variety": (0.06, 0.12, 0.25),
     "lanes": (0.0, 0.2, 0.4, 0.6),
     "speed": (0.4, 0.7, 1.0, 1.3, 1.6),
 }
 """The values that each trait can take."""
-STARTS = (Taste(), Taste(junctions=0.0, crowding=0.4, lanes=0.2, speed=1.3, variety=0.1))
-"""Drivers who mind time, and drivers who keep to main roads. Single steps rarely lead from one to the other."""
+STARTS = (Taste(), Taste(junctions=0.0, reluctance_s=1.0, crowding=0.2, variety=0.12))
+"""Drivers who know the waits, and drivers who go by the map. Single steps rarely lead from one to the other."""
 PASSES = 2
 EVIDENCE = 3.0
 """The gain in log-likelihood that it takes to change a trait."""

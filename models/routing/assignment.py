@@ -70,7 +70,7 @@ def assign(
         batch = batches[index]
         judged_s = times_s
         if taste is not None:
-            costs = taste.costs(graph, delays, load.sum(axis=0), rng)
+            costs = taste.costs(graph, delays, load.sum(axis=0), index / len(batches), rng)
             router, judged_s = Router(graph, costs), times_s + (costs - delays.empty_s).astype(np.float32)
         assert router is not None
         paths[index] = router.route(origins[batch], destinations[batch], start_s[batch], judged_s, period_s)

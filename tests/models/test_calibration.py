@@ -17,14 +17,14 @@ from tests.support import graph_of
 def test_the_entropy_fit_of_margins_is_the_table_without_interaction():
     margins = csr_array(np.array([[1, 1, 0, 0, 0], [0, 0, 1, 1, 0], [1, 0, 1, 0, 0.0]]))
     rows = entropy.targets(margins, np.array([300.0, 100, 80]), np.full(3, 1e-6), force=10)
-    assert entropy.fit(np.full(5, 50.0), [rows]) == pytest.approx([60, 240, 20, 80, 50], rel=0.02)
+    assert entropy.fit(np.full(5, 50.0), [rows])[0] == pytest.approx([60, 240, 20, 80, 50], rel=0.02)
 
 
 def test_a_limit_moves_traffic_to_the_other_route_only_if_it_binds():
     count = entropy.targets(csr_array(np.ones((1, 2))), np.array([1000.0]), np.array([1e-6]), force=10)
     for most, expected in ((200.0, [200, 800]), (900.0, [500, 500])):
         limit = entropy.limits(csr_array(np.array([[1.0, 0]])), np.array([most]), np.array([1e-6]))
-        assert entropy.fit(np.full(2, 100.0), [count, limit]) == pytest.approx(expected, rel=0.02)
+        assert entropy.fit(np.full(2, 100.0), [count, limit])[0] == pytest.approx(expected, rel=0.02)
 
 
 def test_a_vehicle_counts_in_the_interval_in_which_it_passes_and_not_that_in_which_it_left():
