@@ -1,31 +1,28 @@
 """Calibration beside SUMO's routeSampler.py: `python benchmarks/calibration.py DATA [PART]...`.
 
-The parts are matching, twin, bologna and capacity; by default all. Every fit is scored here, from a simulation's
+The parts are matching, twin, bologna, capacity and year; by default all. Every fit is scored here, from a simulation's
 edge data, with the same SUMO options for all methods. The twin's validation sensors are given to no method.
 """
 
 import gzip
 import json
+import re
 import subprocess
 import sys
 import time
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
 from lxml import etree
-from measure import Measured, submit
+from measure import Measured, scenario, scratch_home, submit
 
 from workers.sumo import programs
 
 SAMPLER_CANDIDATES = 20_000
+BASELINE_TIMEOUT_S = 180
+"""A city that has locked up takes SUMO hours."""
 HEAD = "| Method | Fitted RMSE | Fitted GEH < 5 | Validation RMSE | Vehicles in trouble | Fit | Whole run | Memory |"
-
-
-def scenario(home: Path, name: str, **keys: object) -> Path:
-    (home / f"{name}.yaml").write_text(json.dumps({"name": name, **keys}, default=str))
-    return home / f"{name}.yaml"
 
 
 def measured(prefix: Path) -> pd.DataFrame:
@@ -106,9 +103,16 @@ def compare(home: Path, network: Path, prefix: Path, validation: pd.DataFrame | 
         prior = pd.read_parquet(home / "store" / key / "files/trips.parquet")
         ends = [{"from": start, "to": end} for start, end in zip(prior["from_edge"], prior["to_edge"], strict=True)]
     routes, fit_s = route_sampler(home, network, ends[:: len(ends) // SAMPLER_CANDIDATES], counts)
-    simulation = {"end": 86_400}
+    simulation = {"end": 86_400, "timeout": BASELINE_TIMEOUT_S}
     baseline = scenario(home, "sampler", network={"file": network}, demand={"files": routes}, simulation=simulation)
-    report("`routeSampler.py`", submit(baseline, home), fit_s, counts, validation)
+    run = submit(baseline, home, may_fail=True)
+    if run.summary["failures"]:
+        log = (Path(run.summary["folder"]) / "sumo/base/0/orchestrator.log").read_text()
+        teleports = re.findall(r"Teleporting vehicle.*time=(\d+)", log)
+        when = f"{len(teleports):,} teleports by {int(teleports[-1]) / 3600:.1f} h"
+        print(f"| `routeSampler.py` | stopped after {BASELINE_TIMEOUT_S} s | | | {when} | {fit_s:.0f} s | | |")
+    else:
+        report("`routeSampler.py`", run, fit_s, counts, validation)
 
 
 def twin(data: Path, home: Path) -> None:
@@ -146,8 +150,8 @@ def capacity(data: Path, home: Path) -> None:
     print("| Network | Trips | Status | Teleported | Mean trip | Mean time loss |", "|---" * 6 + "|", sep="\n")
     for network, demands in (
         ("namur/namur_major.osm", (50_000, 75_000, 100_000, 150_000)),
+        ("brussels/brussels_2013.net.xml.gz", (120_000, 200_000, 280_000, 360_000)),
         ("brussels/brussels_roads_2013.osm.gz", (120_000,)),
-        ("brussels/brussels_2013.net.xml.gz", (120_000, 200_000, 280_000)),
     ):
         for vehicles in demands:
             run = submit(scenario(home, "load", network={"file": data / network}, demand={"vehicles": vehicles}), home)
@@ -163,9 +167,32 @@ def capacity(data: Path, home: Path) -> None:
                 break
 
 
+def year(data: Path, home: Path) -> None:
+    """Generated hourly counts of the twin's sensors, for a month and for a year."""
+    sensors, network = data / "brussels_twin/fit_sensors.csv", {"file": data / "brussels/brussels_2013.net.xml.gz"}
+    day = measured(data / "brussels_twin/fit")
+    (home / "trip.xml").write_text(
+        f'<routes><vehicle id="0" depart="0"><route edges="{day["edge_id"][0]}"/></vehicle></routes>'
+    )
+    for days in (30, 365):
+        rows = day.merge(pd.DataFrame({"date": pd.date_range("2025-01-01", periods=days)}), how="cross")
+        rows["begin"] = rows["date"] + pd.to_timedelta(rows["begin"], "s")
+        rows["count"] = np.random.default_rng(0).poisson(rows["count"])
+        rows[["sensor_id", "begin", "count"]].to_csv(home / "year.csv", index=False)
+        keys = {
+            "sensors": {"file": sensors},
+            "counts": {"file": "year.csv", "day": "weekday"},
+            "simulation": {"end": 86_400},
+        }
+        path = scenario(home, "year", network=network, demand={"files": "trip.xml"}, **keys)
+        first, again = submit(path, home), submit(path, home)
+        stage = next(it["seconds"] for it in first.summary["stages"] if it["stage"] == "sensors")
+        print(f"{len(rows):,} rows: stage {stage:.1f} s, repeated run {again.seconds:.1f} s, {first.peak_gb:.1f} GB")
+
+
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (matching, twin, bologna, capacity)}
+    parts = {part.__name__: part for part in (matching, twin, bologna, capacity, year)}
     for name in sys.argv[2:] or parts:
         print(f"\n## {name}\n", flush=True)
-        with TemporaryDirectory() as scratch:
-            parts[name](Path(sys.argv[1]).absolute(), Path(scratch))
+        with scratch_home() as home:
+            parts[name](Path(sys.argv[1]).absolute(), home)

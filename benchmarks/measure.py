@@ -5,10 +5,12 @@ import os
 import subprocess
 import sys
 import time
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
-from tempfile import TemporaryFile
+from tempfile import TemporaryDirectory, TemporaryFile
 from typing import Any
 
 import psutil
@@ -24,7 +26,28 @@ class Measured:
     summary: dict[str, Any]
 
 
-def submit(scenario: Path, home: Path, *overrides: str) -> Measured:
+@contextmanager
+def scratch_home() -> Iterator[Path]:
+    """An empty home, or the one that BENCHMARK_HOME names, so that benchmarks can share their simulations."""
+    with TemporaryDirectory() as scratch:
+        home = Path(os.environ.get("BENCHMARK_HOME", scratch)).absolute()
+        home.mkdir(parents=True, exist_ok=True)
+        yield home
+
+
+def scenario(home: Path, name: str, **keys: object) -> Path:
+    (home / f"{name}.yaml").write_text(json.dumps({"name": name, **keys}, default=str))
+    return home / f"{name}.yaml"
+
+
+def print_table(head: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    print()
+    for row in chain([head, ["---"] * len(head)], rows):
+        print("|", " | ".join(map(str, row)), "|", flush=True)
+    print()
+
+
+def submit(scenario: Path, home: Path, *overrides: str, may_fail: bool = False) -> Measured:
     command = [str(Path(sys.executable).with_name("orchestrator")), "submit", str(scenario), "--json"]
     command += [f"--set={override}" for override in overrides]
     # numba's compiled code is part of an empty cache too.
@@ -39,7 +62,7 @@ def submit(scenario: Path, home: Path, *overrides: str) -> Measured:
         seconds = time.perf_counter() - started
         out.seek(0)
         log.seek(0)
-        if process.returncode not in (0, 3):
+        if process.returncode not in (0, 3) and not (may_fail and process.returncode == 1):
             sys.exit(log.read().decode() + out.read().decode())
         return Measured(seconds, peak / 1e9, json.load(out))
 

@@ -9,6 +9,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
+import shapely
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from models.arrays import Bools, Floats, Ints, Texts
@@ -24,6 +26,7 @@ class Edges:
     length_m: Floats
     speed_ms: Floats
     car_lanes: Ints
+    lanes: Ints
     start_x: Floats
     start_y: Floats
     end_x: Floats
@@ -92,6 +95,16 @@ class RoadGraph:
         """(edges, 2) in metres."""
         edges = self.edges
         return np.column_stack((edges.start_x + edges.end_x, edges.start_y + edges.end_y)) / 2
+
+    @cached_property
+    def lines(self) -> NDArray[np.object_]:
+        """Each edge's shape, as a shapely line."""
+        shapes = self.shapes
+        return np.asarray(shapely.linestrings(shapes.x, shapes.y, indices=shapes.edge))
+
+    def halfway(self, edges: Ints) -> Floats:
+        """(edges, 2): the point half way along each of these."""
+        return shapely.get_coordinates(shapely.line_interpolate_point(self.lines[edges], 0.5, normalized=True))
 
     def matrix(self, turn_values: Floats) -> "csr_array[np.float64]":
         """(edges, edges), with one value for each turn."""

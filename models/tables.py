@@ -55,6 +55,8 @@ SCHEMAS = {
             *((name, TEXT) for name in ("method", "sensor_id", "edge_id", "virtual_edge_id")),
             ("hops", WHOLE),
             ("score", REAL),
+            ("rank", WHOLE),
+            *((name, REAL) for name in ("distance_m", "held_out_rmse", "held_out_mae", "held_out_relative_mae")),
         ]
     ),
     "augmented_counts": pa.schema(

@@ -14,8 +14,10 @@ import typer
 from models.errors import InputError, RunError
 
 if TYPE_CHECKING:
+    from orchestrator.finished_run import FinishedRun
     from orchestrator.machine import Machine
     from orchestrator.plan import Plan
+    from orchestrator.summary import Summary
 
 
 class Exit(IntEnum):
@@ -39,6 +41,8 @@ Overrides = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="Override a key, as in demand.vehicles=50000."),
 ]
+AsJson = Annotated[bool, typer.Option("--json", help="Print each result as one line of JSON.")]
+RUN_HELP = "A run's folder, or its name under ORCHESTRATOR_HOME/runs. RUN:VARIANT picks one variant."
 Debug = Annotated[bool, typer.Option("--debug", help="Show tracebacks.")]
 
 
@@ -50,7 +54,7 @@ def submit(
         Path | None,
         typer.Option(metavar="DIR", help="The run's folder; for several scenarios, their parent."),
     ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print each run's summary as one line of JSON.")] = False,
+    as_json: AsJson = False,
     debug: Debug = False,
 ) -> None:
     """Run scenarios, and print a summary of each."""
@@ -59,19 +63,53 @@ def submit(
             signal.signal(number, signal.default_int_handler)
     with _reporting(debug):
         plans, machine = _plan(scenarios, overrides or [])
-        from orchestrator import screen, submission
+        from orchestrator import submission
 
         runs = submission.submit(plans, out, machine)
         for run in runs:
             for failure in run.failures if debug else ():
                 typer.echo(failure.trace, err=True)
             if not run.bad_input:
-                machine_readable = json.dumps(run.summary | {"folder": str(run.folder)})
-                typer.echo(machine_readable if as_json else f"\n{screen.describe(run.summary, run.folder)}")
+                _show(run.summary, run.folder, as_json)
         if problems := [problem for run in runs for problem in run.bad_input]:
             raise InputError(*problems)
-    statuses = {run.summary["status"] for run in runs}
-    raise typer.Exit(Exit.FAILED if "failed" in statuses else Exit.UNHEALTHY if "unhealthy" in statuses else 0)
+    _exit_for({run.summary["status"] for run in runs})
+
+
+@app.command()
+def match(
+    run: Annotated[str, typer.Argument(metavar="RUN_DIR", help=RUN_HELP)],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The new run's folder.")],
+    overrides: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="KEY=VALUE", help="As in matching.hops=[2,5], or sweep.matching.alpha=[0,0.5]."),
+    ] = None,
+    as_json: AsJson = False,
+    debug: Debug = False,
+) -> None:
+    """Place a finished run's virtual sensors again, without simulating."""
+    with _reporting(debug):
+        finished = _open(run)
+        from orchestrator.rematch import rematch
+
+        summary = rematch(finished, overrides or [], out.resolve(), lambda text: typer.echo(text, err=True))
+        _show(summary, out.resolve(), as_json)
+    _exit_for({summary["status"]})
+
+
+@app.command()
+def compare(
+    first: Annotated[str, typer.Argument(metavar="RUN", help=RUN_HELP)],
+    second: Annotated[str, typer.Argument(metavar="RUN", help="The run to set against it.")],
+    as_json: AsJson = False,
+    debug: Debug = False,
+) -> None:
+    """Show how two runs differ, beside the noise between their replications."""
+    from orchestrator import comparison
+
+    with _reporting(debug):
+        for found in comparison.compare(_open(first), _open(second)):
+            typer.echo(json.dumps(found) if as_json else comparison.describe(found))
 
 
 @app.command()
@@ -118,18 +156,35 @@ def collect(
 def _plan(paths: list[Path], overrides: list[str]) -> tuple[list["Plan"], "Machine"]:
     from orchestrator.machine import read_machine
     from orchestrator.plan import Plan
-    from orchestrator.scenario_file import load_scenario
+    from orchestrator.scenario_file import load_variants
 
     machine, plans = read_machine(), []
     problems: list[str] = []
     for path in paths:
         try:
-            plans.append(Plan(*load_scenario(path, overrides), machine))
+            plans.append(Plan(load_variants(path, overrides), machine))
         except InputError as error:
             problems += error.args
     if problems:
         raise InputError(*dict.fromkeys(problems))
     return plans, machine
+
+
+def _open(run: str) -> "FinishedRun":
+    from orchestrator.finished_run import FinishedRun
+    from orchestrator.machine import read_machine
+
+    return FinishedRun(run, read_machine().home / "runs")
+
+
+def _show(summary: "Summary", folder: Path, as_json: bool) -> None:
+    from orchestrator import screen
+
+    typer.echo(json.dumps(summary | {"folder": str(folder)}) if as_json else f"\n{screen.describe(summary, folder)}")
+
+
+def _exit_for(statuses: set[str]) -> None:
+    raise typer.Exit(Exit.FAILED if "failed" in statuses else Exit.UNHEALTHY if "unhealthy" in statuses else 0)
 
 
 @contextmanager

@@ -29,7 +29,9 @@ def execute(plans: Sequence[Plan], store: Store, machine: Machine, progress: Pro
 
         progress.say(f"Ray dashboard: {cluster.dashboard_url} (its token is in {cluster.token_file})")
         run_steps(steps, store, outcomes, progress)
+        failed = {key for key, outcome in outcomes.items() if isinstance(outcome, Failure)}
         for plan in plans:
-            plan.without([step for step in plan.collections if isinstance(outcomes[step.key], Failure)])
+            for variant in plan.variants:
+                variant.without(failed)
         run_steps([step for plan in plans for step in plan.steps], store, outcomes, progress)
     return outcomes

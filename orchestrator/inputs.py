@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
-
 from models.errors import InputError
 from models.schematic.description import BUILTIN_CITIES, CityDescription
 from models.sensors.settings import SensorSettings
@@ -47,11 +45,10 @@ def _network(inputs: Inputs, path: Path, where: str) -> None:
 
 @_of_a_file
 def _schematic(inputs: Inputs, path: Path, where: str) -> None:
-    document = yaml_file.read(path)
-    try:
-        inputs.network = CityDescription.model_validate(document.content)
-    except ValidationError as error:
-        raise InputError(*yaml_file.explain(error, CityDescription, document.where)) from None
+    document, problems = yaml_file.read(path), list[str]()
+    inputs.network = yaml_file.validate(CityDescription, document.content, document.where, problems)
+    if problems:
+        raise InputError(*problems)
 
 
 def _builtin(inputs: Inputs, name: Any, where: str) -> None:

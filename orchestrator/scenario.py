@@ -1,6 +1,7 @@
 """The scenario, composed of the settings of each stage."""
 
 from pathlib import Path
+from typing import Any
 
 from pydantic import Field
 
@@ -10,6 +11,7 @@ from models.health import HealthSettings
 from models.population.settings import PopulationSettings
 from models.sensors.settings import MatchingSettings, SensorSettings
 from models.settings import Settings
+from orchestrator import keys
 from workers.counts.settings import CountSettings
 from workers.sumo.settings import NetworkSettings, SimulationSettings
 
@@ -32,3 +34,10 @@ class Scenario(Settings):
     counts: CountSettings = CountSettings()
     calibration: CalibrationSettings = CalibrationSettings()
     matching: MatchingSettings = MatchingSettings()
+    sweep: dict[str, list[Any]] = {}
+    """Keys with the values to try. Each combination is a variant: a scenario of its own, without this."""
+
+
+def seed_for(seed: int, purpose: str, part: int | str = 0) -> int:
+    """Each random draw has its own seed, which follows from the scenario's."""
+    return int(keys.digest(seed, purpose, part), 16) % MAX_SEED

@@ -1,37 +1,33 @@
 """A run's summary as text for a person."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
+from orchestrator import figures
+from orchestrator.report.page import REPORT
 from orchestrator.summary import Summary
 
-ROWS: dict[str, Callable[[Summary], str]] = {
-    "planned": lambda it: f"{it['planned']:,}",
-    "arrived": lambda it: f"{it['arrived']:,}",
-    "running": lambda it: f"{it['running']:,} ({it['stuck']:,} stuck)",
-    "not inserted": lambda it: f"{it['never_inserted']:,}",
-    "unroutable": lambda it: f"{it['unroutable']:,}",
-    "teleports": lambda it: f"{it['teleports']:,}",
-    "mean trip": lambda it: f"{it['mean_trip_m'] / 1000:.1f} km",
-    "time loss": lambda it: f"{it['mean_time_loss_s']:.0f} s",
-}
 NAMES_SHOWN = 8
 TROUBLES = ("teleports", "stuck", "waiting", "unroutable")
 
 
 def describe(summary: Summary, folder: Path) -> str:
     simulated = [it for it in summary["simulations"] if it["status"] != "failed"]
+    first, *others = summary["variants"]
+    troubles = [[line for it in simulated for line in _troubles(it)], list(_failures(summary))]
+    sensors = list(_sensors(summary["sensors"] or {}))
+    if others:
+        body = [figures.as_text(figures.variants(summary)), [figures.about_variants(summary)], *troubles, sensors]
+    else:
+        vehicles = figures.as_text(figures.vehicles(simulated))
+        body = [vehicles, list(_replications(first)), *troubles, sensors]
+        body += [list(_calibration(first, simulated)), list(_matching(first))]
     paragraphs = [
         [f"{summary['name']}: {summary['status']}{_size(summary)}"],
-        list(_table(simulated)),
-        [line for it in simulated for line in _troubles(it)],
-        list(_failures(summary)),
-        list(_sensors(summary["sensors"] or {})),
-        list(_calibration(summary, simulated)),
-        [line for method, result in summary["errors"].items() for line in _matching(method, result)],
+        *body,
         [f"Note: {notice}" for notice in summary["notices"]],
-        [f"Results: {folder}"],
+        [f"Results: {folder}", f"Report: {folder / REPORT}"],
     ]
     return "\n\n".join("\n".join(lines) for lines in paragraphs if lines)
 
@@ -44,18 +40,14 @@ def _size(summary: Summary) -> str:
     return f" ({'schematic network, ' if network['schematic'] else ''}{network['edges']:,} edges{people})"
 
 
-def _table(simulations: list[Summary]) -> Iterator[str]:
-    rows = [
-        ["replication", *ROWS],
-        *([str(it["replication"]), *(cell(it) for cell in ROWS.values())] for it in simulations),
-    ]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows if simulations else ():
-        yield "  ".join(cell.rjust(width) for cell, width in zip(row, widths, strict=True))
+def _replications(variant: Summary) -> Iterator[str]:
+    lost = variant["over_replications"].get("mean_time_loss_s")
+    if lost and lost["replications"] > 1:
+        yield f"Time loss over {lost['replications']} replications: {figures.spread(lost, '.1f')} s (95% confidence)"
 
 
 def _troubles(simulation: Summary) -> Iterator[str]:
-    subject = f"Replication {simulation['replication']}"
+    subject = f"Replication {simulation['replication']}{figures.of_variant(simulation)}"
     if simulation["outside_time"]:
         yield f"{subject} leaves out {simulation['outside_time']:,} vehicles that depart outside the simulated time."
     if simulation["surplus_turns"]:
@@ -72,7 +64,7 @@ def _failures(summary: Summary) -> Iterator[str]:
     for failure in summary["failures"]:
         replication = "" if failure["replication"] is None else f" of replication {failure['replication']}"
         trial = f" of trial {failure['trial']}" if failure["trial"] else ""
-        yield f"Stage {failure['stage']}{replication}{trial} failed. {failure['message']}"
+        yield f"Stage {failure['stage']}{replication}{trial}{figures.of_variant(failure)} failed. {failure['message']}"
 
 
 def _sensors(sensors: Summary) -> Iterator[str]:
@@ -115,13 +107,9 @@ def _calibration(summary: Summary, simulations: list[Summary]) -> Iterator[str]:
         yield "  No sensor was held out, so this says little about other roads. See calibration.holdout."
 
 
-def _matching(method: str, result: Summary) -> Iterator[str]:
-    hops = f", {result['mean_hops']:.1f} hops away on average" if result["placed"] else ""
-    yield f"Virtual sensors ({method}): {result['placed']:,} placed for {result['sensors']:,} sensors{hops}"
-    for label, errors in (
-        (f"on {result['held_out_on']} (held out)", result["held_out"]),
-        ("as fitted", result["fitted"]),
-    ):
-        if errors:
-            relative = "" if errors["relative_mae"] is None else f" ({errors['relative_mae']:.0%} of the mean count)"
-            yield f"  error {label}: RMSE {errors['rmse']:.1f}, MAE {errors['mae']:.1f} vehicles an interval{relative}"
+def _matching(variant: Summary) -> Iterator[str]:
+    if variant["errors"]:
+        method, result = next(iter(variant["errors"].items()))
+        yield f"Virtual sensors ({method}): {result['virtual_sensors']:,} placed for {result['sensors']:,} sensors"
+        yield from figures.as_text(figures.methods(variant))
+        yield figures.about_methods(variant)

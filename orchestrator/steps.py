@@ -28,10 +28,15 @@ class Stage:
     """The function is named and not imported, so that planning loads no engine."""
 
     name: str
-    module: str
+    file: str
     function: str
-    memory_gb: float
+    memory_gb: float = 1
     cpus: int = 1
+    needs_network: bool = True
+
+    @property
+    def module(self) -> str:
+        return f"workers.stages.{self.file}"
 
 
 @dataclass(frozen=True, eq=False)

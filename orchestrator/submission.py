@@ -8,6 +8,7 @@ from datetime import datetime
 from pathlib import Path
 
 from models.errors import InputError
+from orchestrator.contents import contents_of
 from orchestrator.execution import execute
 from orchestrator.machine import Machine
 from orchestrator.outcomes import Failure
@@ -36,7 +37,7 @@ def submit(plans: Sequence[Plan], out: Path | None, machine: Machine) -> list[Ru
     if len(set(folders)) < len(folders):
         raise InputError("--out: each scenario gets a folder of its own name there, so their names must differ.")
     for plan, folder in zip(plans, folders, strict=True):
-        check_target(folder, plan)
+        check_target(folder, plan.fingerprint)
     store = Store(machine.home / "store")
     with Progress() as progress:
         outcomes = execute(plans, store, machine, progress)
@@ -45,12 +46,12 @@ def submit(plans: Sequence[Plan], out: Path | None, machine: Machine) -> list[Ru
         failures = {it.key: it for step in plan.steps if isinstance(it := outcomes[step.key], Failure)}
         runs.append(Run(folder, summarise(plan, outcomes), list(failures.values())))
         if not runs[-1].bad_input:
-            write_run(folder, plan, outcomes, store, runs[-1].summary)
+            write_run(folder, contents_of(plan, outcomes, store), runs[-1].summary)
     return runs
 
 
 def _folder(plan: Plan, out: Path | None, machine: Machine, *, alone: bool) -> Path:
-    name = re.sub(r"[^\w-]", "_", plan.scenario.name)
+    name = re.sub(r"[^\w-]", "_", plan.name)
     if out is None:
         return machine.home / "runs" / f"{name}-{datetime.now():%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
     return out.resolve() if alone else out.resolve() / name

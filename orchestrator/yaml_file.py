@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, get_args, get_origin
+from typing import Any, TypeVar, get_args, get_origin
 
 import charset_normalizer
 from pydantic import BaseModel, ValidationError
@@ -18,6 +18,7 @@ MAX_VALUES = 100_000
 MAX_DEPTH = 20
 
 Key = tuple[str, ...]
+Model = TypeVar("Model", bound=BaseModel)
 
 
 @dataclass
@@ -97,8 +98,16 @@ def keys_of(model: type[BaseModel], prefix: Key = ()) -> Iterator[Key]:
                 yield from keys_of(inner, (*prefix, name, *suffix))
 
 
-def explain(error: ValidationError, model: type[BaseModel], where: Callable[[Key], str]) -> list[str]:
-    """One line for each problem."""
+def validate(model: type[Model], content: Any, where: Callable[[Key], str], problems: list[str]) -> Model | None:
+    """The settings, or else a line in `problems` for each thing that is wrong with them."""
+    try:
+        return model.model_validate(content)
+    except ValidationError as error:
+        problems += _explain(error, model, where)
+        return None
+
+
+def _explain(error: ValidationError, model: type[BaseModel], where: Callable[[Key], str]) -> list[str]:
     problems = []
     for detail in error.errors():
         key, value = tuple(map(str, detail["loc"])), detail["input"]

@@ -7,4 +7,4 @@ population: {model: wgan}
 demand: {vehicles: 100000, pattern: balanced}
 simulation: {mode: meso, begin: 0, end: 86400, interval: 3600}
 sensors: {sample: 200}
-matching: {method: greedy, hops: [1, 5], alpha: 0.2, metric: occupancy, epsilon: 0}
+matching: {method: optimal, hops: [1, 5], alpha: 0.2, metric: occupancy, epsilon: 0}

@@ -15,11 +15,12 @@ from lxml import etree
 
 from models.errors import InputError, RunError
 from models.road_graph import Conflicts, Edges, RoadGraph, Shapes, Turns
+from orchestrator.contents import contents_of
 from orchestrator.machine import Machine
 from orchestrator.outcomes import Failure, run_stage
 from orchestrator.plan import Plan
 from orchestrator.run_folder import write_run
-from orchestrator.scenario_file import load_scenario
+from orchestrator.scenario_file import load_variants
 from orchestrator.store import Store
 from orchestrator.summary import summarise
 from workers.sumo import programs
@@ -27,6 +28,7 @@ from workers.sumo import programs
 ROOT = Path(__file__).parent.parent
 SHARED_DATA = Path(os.environ.get("ORCHESTRATOR_TEST_DATA", ROOT.parent / "shared" / "data"))
 COMMAND = str(Path(sys.executable).with_name("orchestrator"))
+HOSTILE = "</script><b id=injected>&"
 
 
 def orchestrator(*arguments, home, cwd=None, **environment):
@@ -47,7 +49,7 @@ def write(path, text):
 
 
 def plan_of(scenario, *overrides, **machine):
-    return Plan(*load_scenario(scenario, overrides), Machine(**machine))
+    return Plan(load_variants(scenario, overrides), Machine(**machine))
 
 
 class Results:
@@ -74,7 +76,7 @@ def _one_by_one(plan, store, until=None):
 def run_without_ray(scenario, out, *overrides):
     plan, store = plan_of(scenario, *overrides), Store(out.parent / "store")
     outcomes, _ = _one_by_one(plan, store)
-    write_run(out, plan, outcomes, store, summarise(plan, outcomes))
+    write_run(out, contents_of(plan, outcomes, store), summarise(plan, outcomes))
     return Results(out)
 
 
@@ -141,11 +143,14 @@ def assert_equals_edge_data(edge_metrics, path):
 
 
 def graph_of(turns, lengths_m):
-    """One-lane edges at 10 m/s, called e0, e1 and so on, with right of way at every turn."""
+    """One-lane edges at 10 m/s, called e0, e1 and so on, with right of way at every turn. They lie 100 m apart."""
     count, turns = len(lengths_m), np.array(sorted(turns), dtype=np.int32).reshape(-1, 2)
     ids, zeros = np.array([f"e{edge}" for edge in range(count)], dtype=object), np.zeros(len(turns))
-    edges = Edges(ids, np.array(lengths_m, float), np.full(count, 10.0), np.ones(count, int), *np.zeros((8, count)))
+    edges = Edges(
+        ids, np.array(lengths_m, float), np.full(count, 10.0), *np.ones((2, count), int), *np.zeros((8, count))
+    )
     arcs = Turns(
         *turns.T.copy(), np.ones(len(turns), int), zeros, zeros > 0, zeros, zeros + 1, zeros, np.full(len(turns), -1)
     )
-    return RoadGraph(edges, arcs, Conflicts(*np.zeros((2, 0), np.int32)), Shapes(*np.zeros((3, 0))))
+    shapes = Shapes(np.repeat(np.arange(count), 2), 50.0 * np.arange(2 * count), np.zeros(2 * count))
+    return RoadGraph(edges, arcs, Conflicts(*np.zeros((2, 0), np.int32)), shapes)

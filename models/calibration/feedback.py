@@ -3,6 +3,7 @@
 import numpy as np
 
 from models.arrays import Floats
+from models.calibration.locks import find_locks
 from models.calibration.pool import Pool
 from models.journeys import Journeys, interval_of
 from models.road_graph import RoadGraph
@@ -15,6 +16,8 @@ TRUSTED_PASSAGES = 3
 JAM_DELAY_S = 60.0
 JAM_VEHICLES = 10
 JAM_PERIODS = 5
+AFTER_A_LOCK = 0.8
+"""A lock comes by chance, and ruins the day, so its edges keep well below the flow that caused it."""
 LONGEST_DELAY_S = 120.0
 """Longer delays are jams, which the next fit is to remove and so must not count on."""
 WORTH_A_DETOUR_S = 60.0
@@ -24,6 +27,7 @@ MOST_REROUTED = 15_000
 class Feedback:
     def __init__(self, graph: RoadGraph, journeys: Journeys, periods_s: Floats) -> None:
         self._graph, self._periods_s, self._delays = graph, periods_s, Delays(graph)
+        self._locks = find_locks(graph, journeys, periods_s[-1])
         turn = graph.turn_between(journeys.edge[:-1], journeys.edge[1:])
         period = interval_of(journeys.left_s[:-1], periods_s)
         made = (np.diff(journeys.vehicle) == 0) & (turn >= 0) & (period >= 0)
@@ -45,11 +49,18 @@ class Feedback:
         return TurnTimes(seconds, self._periods_s[0], self._periods_s[1] - self._periods_s[0])
 
     def capacity(self, margin: float) -> Floats:
-        """(edges, periods): where and when a jam begins, `margin` times what got through. Infinite elsewhere."""
+        """(edges, periods): where and when a jam begins, `margin` times what got through. Infinite elsewhere.
+
+        Where the city locked up, the limit holds all day.
+        """
         turns, edges = self._graph.turns, self._graph.edge_count
         capacity = np.full((edges, len(self._vehicles)), np.inf)
         jammed_before, entered_before = np.zeros(edges, dtype=bool), np.zeros(edges)
+        locked_s = self._locks[1].min(initial=np.inf)
         for period, (vehicles, delay_s) in enumerate(zip(self._vehicles, self._delay_s, strict=True)):
+            # The jams that spread from a lock are not bottlenecks.
+            if self._periods_s[period + 1] > locked_s:
+                break
             entered, left = (np.bincount(end, vehicles, edges) for end in (turns.to_edge, turns.from_edge))
             own_s = np.bincount(turns.to_edge, delay_s, edges) / np.maximum(entered, 1)
             ahead_s = np.bincount(turns.from_edge, delay_s, edges) / np.maximum(left, 1)
@@ -59,6 +70,11 @@ class Feedback:
             most = margin * np.maximum(entered, entered_before)[begins, None]
             capacity[begins, around] = np.minimum(capacity[begins, around], most)
             jammed_before, entered_before = own_s > JAM_DELAY_S, entered.astype(float)
+        for edge, time_s in zip(*self._locks, strict=True):
+            period = int(interval_of(time_s, self._periods_s))
+            passed = self._vehicles[max(0, period - 1) : period + 1, turns.to_edge == edge].sum(axis=1).max(initial=0)
+            if passed >= JAM_VEHICLES:
+                capacity[edge] = np.minimum(capacity[edge], AFTER_A_LOCK * margin * passed)
         return capacity
 
     def with_detours(self, pool: Pool, weights: Floats, taste: Taste, rng: np.random.Generator) -> Pool:

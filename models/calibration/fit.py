@@ -20,7 +20,7 @@ LENGTH_TOLERANCE = 0.19
 DAY_SLACK = 0.3
 """This and the next are variances, as multiples of the count: the smaller, the closer it is met."""
 COUNT_SLACK = 0.02
-FORCE = 3.0
+DAY_FORCE, FORCE = 3.0, 8.0
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,8 @@ def fit_weights(
         times = roads.times(coarse)
         passing = counted(pool, graph, observations, times)
 
-    most_force, forces = np.full(len(counts), FORCE), np.zeros(0)
+    most_force = np.full(len(counts), FORCE)
+    forces: Floats = np.zeros(0)
     for attempt in range(CAPACITY_ROUNDS):
         if not roads.tighten(weights) and attempt:
             break
@@ -100,7 +101,7 @@ def _fit_totals(
     of_route = csr_array((weights, (np.arange(len(weights)), pool.route)), shape=(len(weights), len(pool.trip)))
     prior: tuple[Floats, int] | None = (np.asarray(of_route.sum(axis=0)), vehicles) if vehicles else None
     weights = weights * regions.regional_factors(csr_array(daily @ of_route), totals, groups, prior)[0][pool.route]
-    met = entropy.targets(daily, totals, DAY_SLACK * (totals + 1), FORCE)
+    met = entropy.targets(daily, totals, DAY_SLACK * (totals + 1), DAY_FORCE)
     return scaled_in_time(entropy.fit(weights, [met], iterations=40)[0])
 
 

@@ -14,7 +14,7 @@ from models.road_graph import RoadGraph
 from models.routing.assignment import assign
 from models.routing.taste import Taste
 
-TRIAL_TRIPS = 12_000
+TRIAL_TRIPS = 30_000
 TRIAL_BATCHES = 10
 STEPS = {
     "caution": (0.0, 1.0),
@@ -28,9 +28,11 @@ STEPS = {
 """The values that each trait can take."""
 STARTS = (Taste(), Taste(junctions=0.0, reluctance_s=1.0, crowding=0.2, variety=0.12))
 """Drivers who know the waits, and drivers who go by the map. Single steps rarely lead from one to the other."""
-PASSES = 2
+PASSES = 3
 EVIDENCE = 3.0
 """The gain in log-likelihood that it takes to change a trait."""
+EVIDENCE_AGAINST_CAUTION = 15.0
+"""Without caution a city locks up more easily, so it takes more to give that up."""
 
 
 def fit_taste(
@@ -69,11 +71,12 @@ def fit_taste(
     traits = PASSES * list(STEPS.items())
     for done, (trait, values) in enumerate(traits):
         on_progress(done / len(traits))
+        evidence = EVIDENCE_AGAINST_CAUTION if trait == "caution" else EVIDENCE
         at = values.index(getattr(best, trait))
         for further in (values[at + 1 :], values[:at][::-1]):
             for value in further:
                 taste = replace(best, **{trait: value})
-                if judge(taste)[0] > judge(best)[0] - EVIDENCE:
+                if judge(taste)[0] > judge(best)[0] - evidence:
                     break
                 best = taste
     return best, judge(best)[1]

@@ -9,6 +9,7 @@ from models.health import TROUBLES
 SAFE_TROUBLE = 0.005
 """Half of what makes a run unhealthy by default, since other replications are drawn again."""
 FIRST_SATURATION = {True: 0.9, False: 0.7}
+MOST_SATURATION = 1.05
 
 
 @dataclass(frozen=True)
@@ -42,8 +43,8 @@ class Caution:
 
 
 def best_trial(trials: Sequence[Trial]) -> Trial | None:
-    """Health comes first, and then the fit."""
-    return min(trials, key=lambda it: (max(it.trouble, SAFE_TROUBLE), it.rmse), default=None)
+    """Health comes first, then the share of counts that are met, and then RMSE."""
+    return min(trials, key=lambda it: (max(it.trouble, SAFE_TROUBLE), -round(it.geh_under_5, 3), it.rmse), default=None)
 
 
 def next_caution(base: Trial | None, *, bold: bool) -> Caution:
@@ -52,4 +53,5 @@ def next_caution(base: Trial | None, *, bold: bool) -> Caution:
         return Caution(FIRST_SATURATION[bold])
     if base.is_jammed:
         return Caution(base.saturation, margin=0.9) if bold else Caution(0.85 * base.saturation, margin=0.75)
-    return Caution(1.15 * base.saturation, 0.95, relief=1.2) if bold else Caution(1.07 * base.saturation)
+    room = MOST_SATURATION - base.saturation
+    return Caution(base.saturation + 0.6 * room, 0.95, relief=1.2) if bold else Caution(base.saturation + 0.25 * room)

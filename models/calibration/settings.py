@@ -15,5 +15,5 @@ class CalibrationSettings(Settings):
     """The share of sensors that are kept out of the fit, and only score it."""
     candidates: int | None = Field(None, ge=100, le=MAX_VEHICLES)
     """How many of the population's trips the fit chooses from. By default 100,000, or `demand.vehicles` if more."""
-    iterations: int = Field(4, ge=1, le=50)
+    iterations: int = Field(5, ge=1, le=50)
     """For simbased. Each simulates two candidates."""

@@ -11,6 +11,7 @@ from models.population.survey import ADULT_AGE
 
 AGE_BANDS = (3, 12, ADULT_AGE, 25, 35, 50, 65, 75)
 MAX_NUMERIC_CATEGORIES = 12
+MOST_SHOWN = 15
 IMPOSSIBLE_IF_EXPECTED = 10
 """A pair of values that chance alone would put this often in the survey, yet never occurs, cannot occur."""
 
@@ -60,6 +61,26 @@ def _banded(values: pd.Series) -> pd.Series:
     if pd.api.types.is_numeric_dtype(values) and values.nunique() > MAX_NUMERIC_CATEGORIES:
         return pd.qcut(values, MAX_NUMERIC_CATEGORIES, labels=False, duplicates="drop")
     return values
+
+
+def marginals(codes: Ints, survey: CodedSurvey) -> dict[str, dict[str, list[str] | list[float]]]:
+    """For each attribute, its commonest categories with their shares in the survey and among `codes`."""
+    found: dict[str, dict[str, list[str] | list[float]]] = {}
+    for attribute, (name, values) in enumerate(survey.people.items()):
+        asked = np.bincount(survey.codes[:, attribute], survey.weights) / survey.weights.sum()
+        made = np.bincount(codes[:, attribute], minlength=len(asked)) / len(codes)
+        shown = np.sort(np.argsort(-asked, kind="stable")[:MOST_SHOWN])
+        found[str(name)] = {
+            "categories": [_label(values[survey.codes[:, attribute] == code].dropna()) for code in shown],
+            "survey": asked[shown].round(4).tolist(),
+            "population": made[shown].round(4).tolist(),
+        }
+    return found
+
+
+def _label(values: pd.Series) -> str:
+    ends = (values.min(), values.max()) if len(values) else ("missing",)
+    return "–".join(dict.fromkeys(f"{end:g}" if isinstance(end, float) else str(end) for end in ends))
 
 
 def srmse(codes: Ints, survey: CodedSurvey, *, ways: int) -> float:

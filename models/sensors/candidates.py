@@ -1,14 +1,14 @@
 """The edges that could stand in for each sensor, and the traffic that they share with it."""
 
 from dataclasses import dataclass
+from typing import Self
 
+import numba
 import numpy as np
 from scipy.sparse import csr_array
 
-from models.arrays import Floats, Ints, ranges
+from models.arrays import Bools, Floats, Ints, offsets_of
 from models.journeys import Journeys, interval_of
-
-PASSAGES_AT_ONCE = 4_000_000
 
 
 @dataclass(frozen=True)
@@ -18,6 +18,9 @@ class Candidates:
     sensor: Ints
     edge: Ints
     hops: Ints
+
+    def only(self, pairs: Bools | Ints) -> Self:
+        return type(self)(self.sensor[pairs], self.edge[pairs], self.hops[pairs])
 
 
 def find_candidates(
@@ -45,28 +48,49 @@ def shared_flow(
     candidates: Candidates, sensor_edges: Ints, journeys: Journeys, bounds_s: Floats, edge_count: int
 ) -> Floats:
     """(pairs, intervals): the vehicles that leave the sensor's edge in the interval and later reach the other."""
-    interval_count = len(bounds_s) - 1
-    flow = np.zeros(len(candidates.edge) * interval_count)
-    sensor_of = np.full(edge_count, -1)
+    sensor_of = np.full(edge_count, -1, dtype=np.int32)
     sensor_of[sensor_edges] = np.arange(len(sensor_edges))
-    is_candidate = np.isin(np.arange(edge_count), candidates.edge)
-    pair_keys = candidates.sensor * edge_count + candidates.edge
+    sensor = sensor_of[journeys.edge]
+    passages = np.flatnonzero(sensor >= 0)
+    passages = passages[np.argsort(sensor[passages], kind="stable")]
+    flow = np.zeros((len(candidates.edge), len(bounds_s) - 1))
+    _follow(
+        offsets_of(np.bincount(candidates.sensor, minlength=len(sensor_edges))),
+        offsets_of(np.bincount(sensor[passages], minlength=len(sensor_edges))),
+        candidates.edge,
+        passages,
+        interval_of(journeys.left_s[passages], bounds_s),
+        journeys.vehicle,
+        journeys.edge,
+        np.full(edge_count, -1),
+        flow,
+    )
+    return flow
 
-    at_sensor = np.flatnonzero(sensor_of[journeys.edge] >= 0)
-    at_candidate = np.flatnonzero(is_candidate[journeys.edge])
-    intervals = interval_of(journeys.left_s[at_sensor], bounds_s)
-    at_sensor, intervals = at_sensor[intervals >= 0], intervals[intervals >= 0]
-    vehicles = journeys.vehicle[at_sensor]
-    starts = np.searchsorted(at_candidate, at_sensor)
-    stops = np.searchsorted(journeys.vehicle[at_candidate], vehicles, side="right")
-    # Chunks end between vehicles, so that one that loops is still counted once for each pair.
-    cuts = np.flatnonzero(np.diff(np.cumsum(stops - starts) // PASSAGES_AT_ONCE))
-    for chunk in np.split(np.arange(len(at_sensor)), np.searchsorted(vehicles, vehicles[cuts])):
-        passage = np.repeat(chunk, (stops - starts)[chunk])
-        later_edges = journeys.edge[at_candidate[ranges(starts[chunk], stops[chunk])]]
-        keys = sensor_of[journeys.edge[at_sensor[passage]]] * edge_count + later_edges
-        pair = np.minimum(np.searchsorted(pair_keys, keys), len(pair_keys) - 1)
-        passage, pair = passage[pair_keys[pair] == keys], pair[pair_keys[pair] == keys]
-        first = np.unique(vehicles[passage].astype(np.int64) * len(pair_keys) + pair, return_index=True)[1]
-        flow += np.bincount(pair[first] * interval_count + intervals[passage[first]], minlength=len(flow))
-    return flow.reshape(len(candidates.edge), interval_count)
+
+@numba.njit(cache=True)
+def _follow(
+    first_pair: Ints,
+    first_passage: Ints,
+    pair_edge: Ints,
+    passages: Ints,
+    intervals: Ints,
+    vehicle: Ints,
+    edge: Ints,
+    pair_at: Ints,
+    flow: Floats,
+) -> None:
+    """Follow each vehicle on from each sensor that it passes. One that loops still counts once for a pair."""
+    last_vehicle = np.full(len(pair_edge), -1)
+    for sensor in range(len(first_pair) - 1):
+        for pair in range(first_pair[sensor], first_pair[sensor + 1]):
+            pair_at[pair_edge[pair]] = pair
+        for passage in range(first_passage[sensor], first_passage[sensor + 1]):
+            position = passages[passage]
+            followed = vehicle[position]
+            while intervals[passage] >= 0 and position < len(edge) and vehicle[position] == followed:
+                pair = pair_at[edge[position]]
+                if pair >= first_pair[sensor] and last_vehicle[pair] != followed:
+                    flow[pair, intervals[passage]] += 1
+                    last_vehicle[pair] = followed
+                position += 1

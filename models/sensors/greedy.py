@@ -13,15 +13,19 @@ def score(flow: Floats, difference: Floats, alpha: float) -> Floats:
     return scores
 
 
-def assign(candidates: Candidates, scores: Floats, sensor_count: int, epsilon: float, rng: np.random.Generator) -> Ints:
-    """Each sensor's accepted pair, or -1. Best first, a pair is accepted if both its ends are still free."""
+def rank(scores: Floats, epsilon: float, rng: np.random.Generator) -> Ints:
+    """The pairs, best first. With probability ε, shuffled."""
     ranking = np.argsort(-scores, kind="stable")
-    if rng.random() < epsilon:
-        rng.shuffle(ranking)
-    accepted, taken = [-1] * sensor_count, set()
+    return rng.permutation(ranking) if rng.random() < epsilon else ranking
+
+
+def assign(candidates: Candidates, ranking: Ints) -> Ints:
+    """The accepted pairs. Down the ranking, a pair is accepted if both its ends are still free."""
+    accepted: dict[int, int] = {}
+    taken = set()
     sensors, edges = candidates.sensor.tolist(), candidates.edge.tolist()
     for pair in ranking.tolist():
-        if accepted[sensors[pair]] < 0 and edges[pair] not in taken:
+        if sensors[pair] not in accepted and edges[pair] not in taken:
             accepted[sensors[pair]] = pair
             taken.add(edges[pair])
-    return np.array(accepted, dtype=np.int64)
+    return np.array(sorted(accepted.values()), dtype=np.int64)

@@ -8,6 +8,7 @@ from pydantic import Field, field_validator
 from models.settings import Settings, Share
 
 Metric = Literal["occupancy", "speed", "travel_time"]
+Method = Literal["optimal", "greedy", "qr", "random_nearby", "random_anywhere"]
 Hops = Annotated[int, Field(ge=1, le=30)]
 
 
@@ -39,11 +40,18 @@ class SensorSettings(SensorMapping):
 
 
 class MatchingSettings(Settings):
-    method: Literal["greedy"] = "greedy"
+    method: Method = "optimal"
+    """The one that gives the augmented data. All are placed and scored."""
     hops: tuple[Hops, Hops] = (1, 5)
     """The least and the greatest number of turns from a sensor to its virtual sensor."""
+    min_distance: float = Field(0, ge=0)
+    """Metres in a straight line, between the middles of the two edges."""
+    min_length: float = Field(10, ge=0)
+    """Metres. Shorter edges get no virtual sensor."""
+    per_sensor: int = Field(1, ge=1, le=20)
+    """How many virtual sensors each physical one gets."""
     alpha: Share = 0.2
-    """The weight of shared flow, against 1 − alpha for likeness in `metric`."""
+    """This and the next two are for greedy. The weight of shared flow, against 1 − alpha for likeness in `metric`."""
     metric: Metric = "occupancy"
     epsilon: Share = 0.0
     """The probability that the ranking is shuffled."""

@@ -3,7 +3,7 @@
 import numpy as np
 import pyarrow as pa
 
-from models.arrays import Floats, Ints
+from models.arrays import Floats, Ints, ranges
 from models.journeys import interval_of
 from models.road_graph import RoadGraph
 
@@ -11,9 +11,11 @@ from models.road_graph import RoadGraph
 class Traffic:
     def __init__(self, edge_metrics: pa.Table, bounds_s: Floats, graph: RoadGraph) -> None:
         self.bounds_s, self.graph = bounds_s, graph
-        self._metrics = edge_metrics
+        self._metrics = edge_metrics.combine_chunks()
         self._edge = graph.index_of(edge_metrics["edge_id"])
         self._interval = interval_of(edge_metrics["begin"].to_numpy(), bounds_s)
+        self._by_edge = np.argsort(self._edge, kind="stable")
+        self._first_row = np.searchsorted(self._edge[self._by_edge], np.arange(graph.edge_count + 1))
 
     @property
     def interval_count(self) -> int:
@@ -21,9 +23,15 @@ class Traffic:
 
     def totals(self) -> Floats:
         """Each edge's count over the whole simulation."""
-        known = self._edge >= 0
-        counts = self._metrics["count"].to_numpy()[known]
-        return np.bincount(self._edge[known], counts, self.graph.edge_count).astype(float)
+        return self.sums("count", np.array([-np.inf, np.inf]))[:, 0]
+
+    def sums(self, column: str, periods_s: Floats, *, times: str | None = None) -> Floats:
+        """(all edges, periods): a column, or its product with another, over the intervals that begin in each."""
+        values = self._metrics[column].to_numpy() * (self._metrics[times].to_numpy() if times else 1.0)
+        period, periods = interval_of(self._metrics["begin"].to_numpy(), periods_s), len(periods_s) - 1
+        known = (self._edge >= 0) & (period >= 0) & ~np.isnan(values)
+        cells = self._edge[known].astype(np.int64) * periods + period[known]
+        return np.bincount(cells, values[known], self.graph.edge_count * periods).reshape(-1, periods).astype(float)
 
     def series(self, column: str, edges: Ints) -> Floats:
         """(edges, intervals). Without traffic an edge has its free-flow speed and time, and 0 of the rest."""
@@ -33,6 +41,7 @@ class Traffic:
         if empty is not None:
             series += empty[distinct, None]
         values = self._metrics[column].to_numpy()
-        rows = np.flatnonzero(np.isin(self._edge, distinct) & (self._interval >= 0) & ~np.isnan(values))
+        rows = self._by_edge[ranges(self._first_row[distinct], self._first_row[distinct + 1])]
+        rows = rows[(self._interval[rows] >= 0) & ~np.isnan(values[rows])]
         series[np.searchsorted(distinct, self._edge[rows]), self._interval[rows]] = values[rows]
         return series[row_of]

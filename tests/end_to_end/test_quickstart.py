@@ -5,6 +5,7 @@ import shutil
 
 import pandas as pd
 import pytest
+import shapely
 
 from tests.support import ROOT, Results, assert_every_vehicle_is_accounted_for, assert_turns_add_up, orchestrator, write
 
@@ -54,12 +55,14 @@ def test_the_screen_shows_progress_and_then_the_summary(first, folder):
         assert f"✓ quickstart/base/{stage}: " in first.stderr
     assert "vehicles driving" in first.stderr
     assert "quickstart: healthy (schematic network" in first.stdout
-    assert first.stdout.endswith(f"Results: {folder / 'first'}\n")
+    assert first.stdout.endswith(f"Results: {folder / 'first'}\nReport: {folder / 'first/report.html'}\n")
 
 
 def test_every_output_says_what_is_schematic_and_generated(results):
     said = [results[table].attrs["notices"] for table in TABLES] + [results.summary["notices"]]
     said.append([(results.folder / "sumo/base/0/run.sumocfg").read_text()])
+    exports = (results.folder / "exports/base").iterdir()
+    said += [[path.read_text()] for path in (results.folder / "report.html", *exports)]
     for notices in map(" ".join, said):
         assert "schematic Namur" in notices and "generated demonstration survey" in notices
 
@@ -76,7 +79,9 @@ def test_replications_are_other_days_of_the_same_people(results):
 
 
 def test_augmented_counts_and_their_error_follow_from_the_other_tables(results):
-    virtual = results["virtual_sensors"].dropna(subset="virtual_edge_id").set_index("sensor_id")
+    virtual = (
+        results["virtual_sensors"].query("method == 'optimal'").dropna(subset="virtual_edge_id").set_index("sensor_id")
+    )
     assert len(results["sensors"]) == 50 and len(virtual) >= 45
     assert virtual["virtual_edge_id"].is_unique and virtual["hops"].between(1, 5).all()
     assert not virtual["virtual_edge_id"].isin(results["sensors"]["edge_id"]).any()
@@ -92,7 +97,28 @@ def test_augmented_counts_and_their_error_follow_from_the_other_tables(results):
 
     assert (unseen["count"] == counts_at("virtual_edge_id")).all()
     rmse = ((unseen["count"] - counts_at("edge_id")) ** 2).mean() ** 0.5
-    assert results.summary["errors"]["greedy"]["held_out"]["rmse"] == pytest.approx(rmse)
+    assert results.summary["errors"]["optimal"]["held_out"]["rmse"] == pytest.approx(rmse)
+    assert (virtual["held_out_rmse"] ** 2).mean() ** 0.5 == pytest.approx(rmse)
+
+
+def test_optimal_beats_the_published_method_and_that_beats_the_baselines(results):
+    rmse = {method: it["common"]["rmse"] for method, it in results.summary["errors"].items()}
+    assert rmse["optimal"] < rmse["greedy"] < min(rmse["qr"], rmse["random_nearby"], rmse["random_anywhere"])
+
+
+def test_geojson_lies_in_namur_and_carries_the_tables_counts(results):
+    edges, sensors = (
+        json.loads((results.folder / f"exports/base/{it}.geojson").read_text()) for it in ("edges", "sensors")
+    )
+    lines = {it["properties"]["edge_id"]: shapely.geometry.shape(it["geometry"]) for it in edges["features"]}
+    assert shapely.box(4.7, 50.35, 5.05, 50.58).contains(shapely.MultiLineString(list(lines.values())))
+    counts = {it["properties"]["edge_id"]: it["properties"]["count"] for it in edges["features"]}
+    expected = results["edge_metrics"].query("replication == 0").groupby("edge_id")["count"].sum()
+    assert {edge: count for edge, count in counts.items() if count} == expected[expected > 0].to_dict()
+    assert len(sensors["features"]) == 50 + results.summary["errors"]["optimal"]["placed"]
+    for point in sensors["features"]:
+        edge = point["properties"]["virtual_edge_id"] or point["properties"]["edge_id"]
+        assert lines[edge].distance(shapely.geometry.shape(point["geometry"])) < 1e-5
 
 
 def test_a_repeat_answers_from_the_cache_without_loading_ray(folder, first):

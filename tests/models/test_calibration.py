@@ -6,9 +6,11 @@ from scipy.sparse import csr_array
 
 from models.calibration import entropy
 from models.calibration.draw import draw_vehicles
+from models.calibration.locks import find_locks
 from models.calibration.observations import geh
 from models.calibration.pool import Pool
 from models.calibration.search import Trial, best_trial
+from models.journeys import Journeys
 from models.routing.assignment import Routes
 from models.routing.delays import Delays, TurnTimes
 from tests.support import graph_of
@@ -55,3 +57,11 @@ def test_geh_is_taken_on_hourly_flows():
 def test_a_healthy_trial_beats_a_jammed_one_that_fits_better():
     trials = [Trial("jammed", 1, 2, 1, 0.1, 0.03), Trial("loose", 1, 9, 1, 1, 0), Trial("best", 1, 5, 1, 0.5, 0.001)]
     assert best_trial(trials).name == "best"
+
+
+def test_a_lock_is_found_on_its_ring_and_not_on_the_queues_behind_it():
+    graph = graph_of([], [20] * 8)
+    stood_since_s = {0: 100, 1: 105, 2: 110, 4: 400, 5: 405, 6: 410, 7: 9000}
+    passages = [(edge, *it) for edge, since_s in stood_since_s.items() for it in ((3, since_s), (edge, since_s + 300))]
+    edges, since_s = find_locks(graph, Journeys(*map(np.array, zip(*passages, strict=True))), 10_000)
+    assert (edges.tolist(), since_s.tolist()) == ([0, 1, 2], [100, 105, 110])

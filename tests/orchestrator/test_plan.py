@@ -6,7 +6,7 @@ from orchestrator import keys
 from tests.support import ROOT, plan_of, write
 
 NAMUR = ROOT / "scenarios/namur_100k.yaml"
-FROM_SIMULATION = {"simulate", "collect", "sensors", "match"}
+FROM_SIMULATION = {"simulate", "collect", "sensors", "map", "match"}
 
 
 def changed(before, after):

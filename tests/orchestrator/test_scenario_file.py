@@ -1,10 +1,15 @@
 import pytest
 
 from models.errors import InputError
-from orchestrator.scenario_file import load_scenario
+from orchestrator.scenario_file import load_variants
 from tests.support import ROOT, plan_of, write
 
 NAMUR = "name: n\nnetwork: {builtin: namur}\n"
+
+
+def scenario_of(*arguments):
+    (variant,) = load_variants(*arguments)
+    return variant.scenario
 
 
 def problems_of(path, *overrides):
@@ -15,7 +20,7 @@ def problems_of(path, *overrides):
 
 @pytest.mark.parametrize("path", sorted((ROOT / "scenarios").glob("*.yaml")), ids=lambda path: path.name)
 def test_shipped_scenarios_are_valid_and_named_after_their_files(path):
-    assert plan_of(path).scenario.name == path.stem
+    assert plan_of(path).name == path.stem
 
 
 def test_all_problems_come_at_once_with_line_key_and_spelling(city):
@@ -76,7 +81,7 @@ def test_every_missing_file_of_a_sumocfg_is_named(city):
 
 def test_values_mean_what_they_say(tmp_path):
     text = "name: 007\nnetwork.builtin: namur\nsimulation: {begin: 7:30, end: 100_000}"
-    scenario, _ = load_scenario(write(tmp_path / "s.yaml", text))
+    scenario = scenario_of(write(tmp_path / "s.yaml", text))
     assert (scenario.name, scenario.simulation.begin, scenario.simulation.end) == ("007", 27_000, 100_000)
 
 
@@ -85,7 +90,7 @@ def test_extends_merges_keys_and_keeps_each_files_paths(city, tmp_path):
         city / "base.yaml", "{name: base, seed: 4, network: {file: grid.net.xml}, matching: {alpha: 0.5, epsilon: 1}}"
     )
     child = write(tmp_path / "child.yaml", f'{{extends: "{city.name}/base.yaml", matching: {{alpha: 0.7}}}}')
-    scenario, _ = load_scenario(child, ["matching.hops=[2, 3]", "seed=null"])
+    scenario = scenario_of(child, ["matching.hops=[2, 3]", "seed=null"])
     assert scenario.network.file == city / "grid.net.xml"
     assert (scenario.matching.alpha, scenario.matching.epsilon, scenario.matching.hops) == (0.7, 1, (2, 3))
     assert scenario.seed == 1
@@ -93,5 +98,5 @@ def test_extends_merges_keys_and_keeps_each_files_paths(city, tmp_path):
 
 def test_one_set_swaps_the_schematic_city_for_a_file(city, monkeypatch):
     monkeypatch.chdir(city)
-    scenario, _ = load_scenario(ROOT / "scenarios/namur_100k.yaml", ["network.file=grid.net.xml"])
+    scenario = scenario_of(ROOT / "scenarios/namur_100k.yaml", ["network.file=grid.net.xml"])
     assert (scenario.network.builtin, scenario.network.file) == (None, city / "grid.net.xml")

@@ -18,7 +18,7 @@ from models.demand.settings import TrafficSettings
 from models.demand.trips import PILOT_PEOPLE, Demand, settle
 from models.errors import RunError
 from models.population import wgan
-from models.population.coding import CodedSurvey, encode, srmse
+from models.population.coding import CodedSurvey, encode, marginals, srmse
 from models.population.demonstration import demonstration_survey
 from models.population.survey import WEIGHT_COLUMN
 from models.road_graph import RoadGraph
@@ -75,7 +75,8 @@ def populate(job: Job, *, size: int | None, traffic: TrafficSettings, begin_s: i
         pilot = Travellers.of(survey.decode(_draw(generator, survey, PILOT_PEOPLE), rng))
         size = demand.people_needed(pilot, demand.quotas()[0], rng)
 
-    people = survey.decode(_draw(generator, survey, size), rng)
+    codes = _draw(generator, survey, size)
+    people = survey.decode(codes, rng)
     travellers = Travellers.of(people)
     homes, bases = settle(travellers, Destinations(demand.places, rng))
     table = pa.Table.from_pandas(people, preserve_index=False).replace_schema_metadata()
@@ -89,6 +90,7 @@ def populate(job: Job, *, size: int | None, traffic: TrafficSettings, begin_s: i
     tables.write(job.output, "population", table)
     return {
         "people": size,
+        "marginals": marginals(codes, survey),
         "gateways": int(np.count_nonzero(demand.places.gateway)),
         "notices": ["The people and their trips are synthetic."],
     }

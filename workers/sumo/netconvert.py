@@ -1,5 +1,7 @@
-"""Building a SUMO network from a schematic city's layout."""
+"""Running netconvert, and building a SUMO network from a schematic city's layout."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -15,14 +17,22 @@ OPTIONS = (
     "--proj.utm",
     "--no-turnarounds.except-deadend",
     "--tls.cycle.time=80",
-    "--xml-validation=never",
 )
+
+
+@contextmanager
+def converting(target: Path, *options: str) -> Iterator[Path]:
+    """Gives a folder to put netconvert's inputs in, and then has it make `target` from them."""
+    with TemporaryDirectory(dir=target.parent) as scratch:
+        yield Path(scratch)
+        arguments = (*options, "--xml-validation=never", f"--output-file={target.name}")
+        programs.run(programs.program("netconvert"), *arguments, folder=Path(scratch))
+        Path(scratch, target.name).rename(target)
 
 
 def build_network(layout: Layout, target: Path) -> None:
     """Write a geo-referenced network. Each edge carries its land use and the name of the schematic city."""
-    with TemporaryDirectory(dir=target.parent) as scratch:
-        folder = Path(scratch)
+    with converting(target, "--node-files=schematic.nod.xml", "--edge-files=schematic.edg.xml", *OPTIONS) as folder:
         with xml_files.writing(folder / "schematic.nod.xml", "nodes") as write:
             for index, node in enumerate(layout.nodes):
                 lon, lat = layout.to_lon_lat(node.xy)
@@ -34,15 +44,6 @@ def build_network(layout: Layout, target: Path) -> None:
                 write(_edge(layout, link, f"{link.kind}{index}", link.start, link.end, shape))
                 if link.two_way:
                     write(_edge(layout, link, f"-{link.kind}{index}", link.end, link.start, shape[::-1]))
-        programs.run(
-            programs.program("netconvert"),
-            "--node-files=schematic.nod.xml",
-            "--edge-files=schematic.edg.xml",
-            f"--output-file={target.name}",
-            *OPTIONS,
-            folder=folder,
-        )
-        (folder / target.name).rename(target)
 
 
 def _edge(layout: Layout, link: Link, edge_id: str, start: int, end: int, shape: Floats) -> xml_files.Element:

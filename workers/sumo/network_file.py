@@ -63,9 +63,9 @@ def read_network(path: Path) -> tuple[RoadGraph, dict[str, Any]]:
             raise InputError(f"{place}: <{element.tag!s}> has a missing or wrong value: {error}") from None
     if not network.edges:
         raise InputError(f"{path.name} has no edges.")
-    length_m, speed_ms, car_lanes, *rest = np.array(list(network.edges.values())).T
+    length_m, speed_ms, car_lanes, lanes, *rest = np.array(list(network.edges.values())).T
     ids = np.array(list(network.edges), dtype=object)
-    edges = Edges(ids, length_m, speed_ms, car_lanes.astype(np.int64), *rest)
+    edges = Edges(ids, length_m, speed_ms, car_lanes.astype(np.int64), lanes.astype(np.int64), *rest)
     edge, x, y = np.array(network.points).T
     return RoadGraph(edges, *_turns(network), Shapes(edge.astype(np.int32), x, y)), network.about
 
@@ -102,7 +102,7 @@ def _edge(network: _Network, edge: Element) -> None:
     parameters = {param.get("key"): param.attrib["value"] for param in edge.iterchildren("param")}
     land_use = [float(parameters.get(f"landuse.{key}", 0)) for key in LAND_USE]
     network.about["schematic"] = parameters.get("schematic", network.about["schematic"])
-    network.edges[edge.attrib["id"]] = (length_m, max(speeds_ms), len(car_lanes), *ends, *land_use)
+    network.edges[edge.attrib["id"]] = (length_m, max(speeds_ms), len(car_lanes), len(lanes), *ends, *land_use)
 
 
 def _signal(network: _Network, logic: Element) -> None:

@@ -1,12 +1,11 @@
 """Building a SUMO network from an OpenStreetMap extract."""
 
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import osmium
 
 from models.errors import InputError
-from workers.sumo import programs
+from workers.sumo import netconvert, programs
 
 TYPE_MAPS = ("osmNetconvert.typ.xml", "osmNetconvertUrbanDe.typ.xml")
 OPTIONS = (
@@ -25,25 +24,20 @@ OPTIONS = (
     # Meso has no detectors with which to actuate signals.
     "--tls.default-type=static",
     "--output.street-names",
-    "--xml-validation=never",
     "--no-warnings",
 )
 
 
 def import_map(source: Path, target: Path) -> None:
-    with TemporaryDirectory(dir=target.parent) as scratch:
-        extract = Path(scratch, "map.osm")
-        if source.suffix.lower() == ".pbf":
-            _roads_to_xml(source, extract)
-        else:
-            extract.symlink_to(source)
-        type_files = ",".join(f"${{SUMO_HOME}}/data/typemap/{name}" for name in TYPE_MAPS)
-        arguments = ("--osm-files=map.osm", f"--type-files={type_files}", f"--output-file={target.name}", *OPTIONS)
-        try:
-            programs.run(programs.program("netconvert"), *arguments, folder=Path(scratch))
-        except programs.ProgramError as error:
-            raise InputError(f"{source.name} gives no road network. {error}") from None
-        Path(scratch, target.name).rename(target)
+    type_files = ",".join(f"${{SUMO_HOME}}/data/typemap/{name}" for name in TYPE_MAPS)
+    try:
+        with netconvert.converting(target, "--osm-files=map.osm", f"--type-files={type_files}", *OPTIONS) as folder:
+            if source.suffix.lower() == ".pbf":
+                _roads_to_xml(source, folder / "map.osm")
+            else:
+                (folder / "map.osm").symlink_to(source)
+    except programs.ProgramError as error:
+        raise InputError(f"{source.name} gives no road network. {error}") from None
 
 
 def _roads_to_xml(source: Path, target: Path) -> None:
