@@ -67,5 +67,5 @@ class Capacity:
         """(periods, turns). A whole trip counts in the period in which it is half way."""
         shape = (self._most.shape[1], len(self._pool.trip))
         by_route = csr_array((weights.astype(np.float32), (self._period, self._pool.route)), shape=shape)
-        flow: Floats = (by_route @ self._turns).toarray() / self._period_s
+        flow: Floats = csr_array(by_route @ self._turns).toarray() / self._period_s
         return flow

@@ -37,9 +37,9 @@ def assign(candidates: Candidates, costs: Floats) -> Ints:
     if len(costs) == 0:
         return np.zeros(0, dtype=np.int64)
     ends = tuple(np.unique(end, return_inverse=True)[1] for end in (candidates.sensor, candidates.edge))
-    weights, pairs = csr_array((costs + 1.0, ends)), csr_array((np.arange(len(costs)), ends))
+    weights, pairs = csr_array((costs.astype(np.float64) + 1, ends)), csr_array((np.arange(len(costs)), ends))
     # Each sensor may also go without, which costs more than any assignment of all the others.
-    without = eye_array(weights.shape[0]) * (weights.max(axis=1).sum() + 1)
+    without = eye_array(weights.shape[0]) * float(np.sum(weights.max(axis=1).data) + 1)
     sensor, edge = min_weight_full_bipartite_matching(hstack([weights, without], format="csr"))
     placed = edge < weights.shape[1]
     return np.asarray(pairs[sensor[placed], edge[placed]])
