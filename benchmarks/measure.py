@@ -48,13 +48,16 @@ def print_table(head: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
 
 
 def submit(scenario: Path, home: Path, *overrides: str, may_fail: bool = False) -> Measured:
-    command = [str(Path(sys.executable).with_name("orchestrator")), "submit", str(scenario), "--json"]
-    command += [f"--set={override}" for override in overrides]
+    return command(["submit", scenario, "--json", *(f"--set={it}" for it in overrides)], home, may_fail=may_fail)
+
+
+def command(arguments: Sequence[object], home: Path, *, may_fail: bool = False) -> Measured:
+    words = [str(it) for it in (Path(sys.executable).with_name("orchestrator"), *arguments)]
     # numba's compiled code is part of an empty cache too.
     environment = os.environ | {"ORCHESTRATOR_HOME": str(home), "NUMBA_CACHE_DIR": str(home / "numba")}
     with TemporaryFile() as out, TemporaryFile() as log:
         started, peak = time.perf_counter(), 0
-        process = subprocess.Popen(command, env=environment, stdout=out, stderr=log)
+        process = subprocess.Popen(words, env=environment, stdout=out, stderr=log)
         while process.returncode is None:
             peak = max(peak, _memory(process.pid))
             with suppress(subprocess.TimeoutExpired):
@@ -64,7 +67,7 @@ def submit(scenario: Path, home: Path, *overrides: str, may_fail: bool = False) 
         log.seek(0)
         if process.returncode not in (0, 3) and not (may_fail and process.returncode == 1):
             sys.exit(log.read().decode() + out.read().decode())
-        return Measured(seconds, peak / 1e9, json.load(out))
+        return Measured(seconds, peak / 1e9, json.load(out) if "--json" in words else {})
 
 
 def _memory(pid: int) -> int:

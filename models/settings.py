@@ -3,7 +3,7 @@
 import re
 from typing import Annotated, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
 DAY_S = 86_400
 HOUR_S = 3_600
@@ -27,6 +27,11 @@ class Settings(BaseModel):
         return base(**self.model_dump(include=set(base.model_fields)))
 
 
+def column_name(text: object) -> str:
+    """Columns of users' tables are known by this form of their name, however it is spelt."""
+    return re.sub(r"[\s-]+", "_", str(text).strip("\ufeff").strip().casefold())
+
+
 def clock_to_seconds(value: object) -> object:
     if isinstance(value, str) and ":" in value:
         clock = re.fullmatch(r"(\d+):([0-5]\d)(?::([0-5]\d))?", value.strip())
@@ -36,6 +41,7 @@ def clock_to_seconds(value: object) -> object:
     return value
 
 
+Column = Annotated[str, AfterValidator(column_name)]
 Share = Annotated[float, Field(ge=0, le=1)]
 Seconds = Annotated[int, Field(ge=0, le=MAX_TIME_S), BeforeValidator(clock_to_seconds)]
 Duration = Annotated[int, Field(gt=0, le=MAX_TIME_S), BeforeValidator(clock_to_seconds)]

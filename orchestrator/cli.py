@@ -2,30 +2,21 @@
 
 import json
 import signal
-import traceback
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from enum import IntEnum
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from models.errors import InputError, RunError
+from models.errors import InputError
+from orchestrator import population_commands
+from orchestrator.exits import AsJson, Debug, exit_for, reporting
 
 if TYPE_CHECKING:
     from orchestrator.finished_run import FinishedRun
     from orchestrator.machine import Machine
     from orchestrator.plan import Plan
     from orchestrator.summary import Summary
-
-
-class Exit(IntEnum):
-    FAILED = 1
-    BAD_INPUT = 2
-    UNHEALTHY = 3
-    INTERRUPTED = 130
-
 
 app = typer.Typer(
     help="Synthesise a city's people, simulate their day in SUMO, and place virtual sensors.",
@@ -41,9 +32,7 @@ Overrides = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="Override a key, as in demand.vehicles=50000."),
 ]
-AsJson = Annotated[bool, typer.Option("--json", help="Print each result as one line of JSON.")]
 RUN_HELP = "A run's folder, or its name under ORCHESTRATOR_HOME/runs. RUN:VARIANT picks one variant."
-Debug = Annotated[bool, typer.Option("--debug", help="Show tracebacks.")]
 
 
 @app.command()
@@ -61,7 +50,7 @@ def submit(
     for number in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) is not signal.SIG_IGN:
             signal.signal(number, signal.default_int_handler)
-    with _reporting(debug):
+    with reporting(debug):
         plans, machine = _plan(scenarios, overrides or [])
         from orchestrator import submission
 
@@ -73,7 +62,7 @@ def submit(
                 _show(run.summary, run.folder, as_json)
         if problems := [problem for run in runs for problem in run.bad_input]:
             raise InputError(*problems)
-    _exit_for({run.summary["status"] for run in runs})
+    exit_for({run.summary["status"] for run in runs})
 
 
 @app.command()
@@ -88,13 +77,13 @@ def match(
     debug: Debug = False,
 ) -> None:
     """Place a finished run's virtual sensors again, without simulating."""
-    with _reporting(debug):
+    with reporting(debug):
         finished = _open(run)
         from orchestrator.rematch import rematch
 
         summary = rematch(finished, overrides or [], out.resolve(), lambda text: typer.echo(text, err=True))
         _show(summary, out.resolve(), as_json)
-    _exit_for({summary["status"]})
+    exit_for({summary["status"]})
 
 
 @app.command()
@@ -107,7 +96,7 @@ def compare(
     """Show how two runs differ, beside the noise between their replications."""
     from orchestrator import comparison
 
-    with _reporting(debug):
+    with reporting(debug):
         for found in comparison.compare(_open(first), _open(second)):
             typer.echo(json.dumps(found) if as_json else comparison.describe(found))
 
@@ -115,12 +104,13 @@ def compare(
 @app.command()
 def validate(scenarios: Scenarios, overrides: Overrides = None, debug: Debug = False) -> None:
     """Check scenarios and the files that they name, without running anything."""
-    with _reporting(debug):
+    with reporting(debug):
         _plan(scenarios, overrides or [])
     for path in scenarios:
         typer.echo(f"{path}: valid")
 
 
+app.add_typer(population_commands.app, name="population")
 counts_app = typer.Typer(help="Get counts from a city.", no_args_is_help=True, rich_markup_mode=None)
 app.add_typer(counts_app, name="counts")
 
@@ -142,7 +132,7 @@ def collect(
     """Poll a live API into a counts file and a sensors file. Starting it again continues them."""
     from workers.counts import brussels_mobility
 
-    with _reporting(debug), suppress(KeyboardInterrupt):
+    with reporting(debug), suppress(KeyboardInterrupt):
         brussels_mobility.collect(
             out,
             sensors or out.with_name(f"{out.stem}_sensors.csv"),
@@ -181,22 +171,3 @@ def _show(summary: "Summary", folder: Path, as_json: bool) -> None:
     from orchestrator import screen
 
     typer.echo(json.dumps(summary | {"folder": str(folder)}) if as_json else f"\n{screen.describe(summary, folder)}")
-
-
-def _exit_for(statuses: set[str]) -> None:
-    raise typer.Exit(Exit.FAILED if "failed" in statuses else Exit.UNHEALTHY if "unhealthy" in statuses else 0)
-
-
-@contextmanager
-def _reporting(debug: bool) -> Iterator[None]:
-    """Turn a failure into its message and exit code."""
-    try:
-        yield
-    except KeyboardInterrupt:
-        typer.echo("Interrupted. Finished stages are kept, so the same command resumes.", err=True)
-        raise typer.Exit(Exit.INTERRUPTED) from None
-    except (InputError, RunError, OSError) as error:
-        if debug:
-            traceback.print_exc()
-        typer.echo(str(error), err=True)
-        raise typer.Exit(Exit.BAD_INPUT if isinstance(error, InputError) else Exit.FAILED) from None

@@ -7,6 +7,7 @@ from typing import Any
 
 from models.demand.settings import TrafficSettings
 from models.errors import InputError
+from models.population.settings import ModelSettings
 from orchestrator import yaml_file
 from orchestrator.inputs import READERS
 from orchestrator.scenario import Scenario
@@ -18,6 +19,7 @@ NETWORKS = [("network", source) for source in ("file", "builtin", "schematic", "
 REPLACES: dict[Key, list[Key]] = {
     ("sumocfg",): [("network",), ("population",), ("demand",)],
     ("demand", "files"): [("population",), *(("demand", name) for name in TrafficSettings.model_fields)],
+    ("population", "saved_model"): [("population", name) for name in ModelSettings.model_fields],
     ("sensors", "file"): [("sensors", "sample")],
     ("counts", "file"): [("sensors", "sample")],
     **{source: [other for other in NETWORKS if other != source] for source in NETWORKS},

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from models.errors import InputError
+from models.population.settings import PopulationSettings
 from models.schematic.description import BUILTIN_CITIES, CityDescription
 from models.sensors.settings import SensorSettings
 from orchestrator import yaml_file
@@ -18,9 +19,10 @@ from workers.sumo.user_files import UserFiles, require_file
 class Inputs:
     network: Path | CityDescription | None = None
     sumo_files: UserFiles | None = None
+    population_settings: PopulationSettings | None = None
     sensor_settings: SensorSettings | None = None
     count_settings: CountSettings | None = None
-    """These two say how to read their files. None if they are wrong themselves."""
+    """These three say how to read their files. None if they are wrong themselves."""
 
 
 Reader = Callable[[Inputs, Any, str], None]
@@ -61,7 +63,33 @@ def _builtin(inputs: Inputs, name: Any, where: str) -> None:
 def _survey(inputs: Inputs, path: Path, where: str) -> None:
     from workers.survey_file import read_survey  # Only a scenario with a survey waits for pandas to load.
 
-    read_survey(path)
+    if settings := inputs.population_settings:
+        survey = read_survey(path, settings, settings)
+        if settings.diaries.file and settings.diaries.file.is_file():
+            from workers.diaries_file import read_diaries
+
+            read_diaries(settings.diaries.file, settings.diaries, survey, settings)
+
+
+@_of_a_file
+def _totals(inputs: Inputs, path: Path, where: str) -> None:
+    from workers.totals_file import read_totals
+
+    if inputs.population_settings:
+        read_totals(path, inputs.population_settings.totals)
+
+
+@_of_a_file
+def _zones(inputs: Inputs, path: Path, where: str) -> None:
+    from workers.zones_file import read_zones
+
+    if inputs.population_settings:
+        read_zones(path, inputs.population_settings.zones)
+
+
+@_of_a_file
+def _present(inputs: Inputs, path: Path, where: str) -> None:
+    """For a file that is read with another, or only by its stage."""
 
 
 @_of_a_file
@@ -96,6 +124,10 @@ READERS: dict[yaml_file.Key, Reader] = {
     ("network", "builtin"): _builtin,
     ("network", "schematic"): _schematic,
     ("population", "survey"): _survey,
+    ("population", "saved_model"): _present,
+    ("population", "diaries", "file"): _present,
+    ("population", "totals", "file"): _totals,
+    ("population", "zones", "file"): _zones,
     ("demand", "files"): _route_files,
     ("sensors", "file"): _sensors,
     ("counts", "file"): _counts,

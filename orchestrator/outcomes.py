@@ -46,7 +46,7 @@ def run_stage(
             {role: it.folder for role, it in inputs.items()},
             {role: it.facts for role, it in inputs.items()},
         )
-        job = Job(folders, output, facts, report)
+        job = Job(folders, output, facts, report, store.checkpoints(key))
         made: Facts = getattr(importlib.import_module(stage.module), stage.function)(job, **arguments)
         return made | {"notices": list(dict.fromkeys(job.notices + made.get("notices", [])))}
 

@@ -42,14 +42,14 @@ class Progress:
     def say(self, text: str) -> None:
         self._console.print(text)
 
-    def update(self, step: Step, share: float, detail: str) -> None:
-        if step.key not in self._bar_of:
-            self._bar_of[step.key] = self._bars.add_task(step.label, total=1, detail="")
-        self._bars.update(self._bar_of[step.key], completed=share, detail=detail)
-        due = time.monotonic() - self._logged_at.get(step.key, -LOG_EVERY_S) >= LOG_EVERY_S
+    def show(self, key: str, label: str, share: float, detail: str) -> None:
+        if key not in self._bar_of:
+            self._bar_of[key] = self._bars.add_task(label, total=1, detail="")
+        self._bars.update(self._bar_of[key], completed=share, detail=detail)
+        due = time.monotonic() - self._logged_at.get(key, -LOG_EVERY_S) >= LOG_EVERY_S
         if detail and due and not self._console.is_interactive:
-            self._logged_at[step.key] = time.monotonic()
-            self.say(f"  {step.label}: {share:.0%}, {detail}")
+            self._logged_at[key] = time.monotonic()
+            self.say(f"  {label}: {share:.0%}, {detail}")
 
     def finish(self, step: Step, outcome: Outcome) -> None:
         if step.key in self._bar_of:

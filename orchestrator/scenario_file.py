@@ -8,6 +8,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from models.errors import InputError
+from models.population.settings import PopulationSettings
 from models.sensors.settings import SensorSettings
 from orchestrator import sweep, yaml_file
 from orchestrator.entries import REPLACES, Entries, entries_of, from_overrides, merge, nest, under, where
@@ -35,7 +36,9 @@ def load_variants(path: Path, overrides: Sequence[str] = ()) -> list[Variant]:
     for values, entries in sweep.expand(merge([*_chain(path, "scenario"), *from_overrides(overrides, problems)])):
         scenario = yaml_file.validate(Scenario, nest(entries), where(entries, path.name), problems)
         problems += _conflicts(entries, path)
-        reading = repr([it for it in entries.items() if it[0] in READERS or it[0][0] in ("sensors", "counts")])
+        reading = repr(
+            [it for it in entries.items() if it[0] in READERS or it[0][0] in ("population", "sensors", "counts")]
+        )
         if reading not in opened:
             opened[reading] = _open_inputs(entries, problems)
         if scenario:
@@ -65,6 +68,8 @@ def _chain(path: Path, named_in: str, extended_by: tuple[Path, ...] = ()) -> lis
 
 def _open_inputs(entries: Entries, problems: list[str]) -> Inputs:
     inputs = Inputs()
+    with suppress(ValidationError):
+        inputs.population_settings = PopulationSettings.model_validate(nest(entries).get("population"))
     with suppress(ValidationError):
         inputs.sensor_settings = SensorSettings.model_validate(nest(entries).get("sensors"))
     with suppress(ValidationError):

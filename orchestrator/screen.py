@@ -103,6 +103,8 @@ def _calibration(summary: Summary, simulations: list[Summary]) -> Iterator[str]:
                     f"  replication {simulation['replication']}, {errors['sensors']:,} {kind}sensors: GEH < 5 on "
                     f"{errors['geh_under_5']:.1%}, RMSE {errors['rmse']:.1f}, MAE {errors['mae']:.1f}"
                 )
+    if summary["scenario"]["calibration"]["strategy"] == "simfree" and summary["status"] == "unhealthy":
+        yield "  simfree cannot foresee every jam. calibration.strategy=simbased learns from them."
     if calibration and not summary["scenario"]["calibration"]["holdout"]:
         yield "  No sensor was held out, so this says little about other roads. See calibration.holdout."
 

@@ -51,6 +51,10 @@ class Store:
         """Where an artifact's files are built. What a failed attempt left stays there until the next."""
         return self.root / "drafts" / key / "files"
 
+    def checkpoints(self, key: str) -> Path:
+        """Kept from one attempt to the next, until the artifact is published."""
+        return self.root / "drafts" / f"{key}.checkpoints"
+
     def build(self, key: str, fill: Callable[[Path], Facts]) -> Artifact:
         """Have `fill` make the artifact, unless another process has made it, or is making it."""
         files = self.draft(key)
@@ -72,6 +76,7 @@ class Store:
             }
             (files.parent / MANIFEST).write_text(json.dumps(manifest))
             files.parent.rename(self.root / key)
+            shutil.rmtree(self.checkpoints(key), ignore_errors=True)
             published = self.find(key)
             assert published is not None
             return replace(published, cached=False)

@@ -6,6 +6,7 @@ from typing import Any
 
 from models import confidence
 from models.health import diagnose
+from models.population.settings import ModelSettings
 from orchestrator import keys
 from orchestrator.outcomes import Failure, Outcomes
 from orchestrator.plan import Plan
@@ -81,7 +82,7 @@ def _variant(plan: VariantPlan, made: dict[Step, Artifact], simulations: list[Su
         "status": "failed" if len(own) < len(plan.steps) else _worst(it["status"] for it in simulations),
         "notices": list(dict.fromkeys(text for it in own.values() for text in it.facts["notices"])),
         "network": facts.get("network"),
-        "population": facts["train"] | facts["population"] if "population" in facts else None,
+        "population": facts.get("population"),
         "sensors": facts.get("sensors"),
         "calibration": facts["candidates"] | facts["fit"] if "fit" in facts else None,
         "errors": facts.get("match", {}).get("methods", {}),
@@ -132,6 +133,10 @@ def _as_written(plan: VariantPlan) -> Summary:
         del resolved["demand"]["vehicles"]
     if scenario.demand.files:
         resolved["demand"] = {name: resolved["demand"][name] for name in ("files", "routing")}
+    if scenario.population.saved_model:
+        resolved["population"] = {
+            k: v for k, v in resolved["population"].items() if k not in ModelSettings.model_fields
+        }
     unused = (
         ("network", "population", "demand") if scenario.sumocfg else ("population",) if scenario.demand.files else ()
     )

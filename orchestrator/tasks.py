@@ -87,7 +87,7 @@ def run_steps(steps: Sequence[Step], store: Store, outcomes: Outcomes, progress:
                 outcomes[step.key] = _outcome(handle, running.pop(handle), outcomes)
                 progress.finish(step, outcomes[step.key])
             elif step.key in reports:
-                progress.update(step, *reports[step.key])
+                progress.show(step.key, step.label, *reports[step.key])
 
 
 def _outcome(handle: Any, step: Step, outcomes: Outcomes) -> Outcome:

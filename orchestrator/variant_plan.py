@@ -7,6 +7,7 @@ from typing import Any
 
 from models.demand.settings import TrafficSettings
 from models.errors import InputError
+from models.population.settings import DiaryLayout, ModelSettings, Roles, SurveyLayout, TotalsLayout, ZoneProperties
 from models.sensors.settings import SensorMapping
 from orchestrator import keys, stages
 from orchestrator.inputs import Inputs
@@ -120,11 +121,17 @@ class VariantPlan:
 
     def _trips(self, traffic: TrafficSettings, parts: Iterable[int | str]) -> list[Step]:
         population, simulation = self.scenario.population, self.scenario.simulation
-        model = self._step(
+        layout, files = population.narrowed_to(SurveyLayout), self._files(model=population.saved_model)
+        model = files.get("model") or self._step(
             stages.TRAIN,
             self._files(survey=population.survey),
-            steps=population.training_steps,
+            layout=layout,
+            settings=population.narrowed_to(ModelSettings),
             seed=self._seed("train"),
+        )
+        totals, zones, diaries = population.totals, population.zones, population.diaries
+        files = self._files(
+            totals=totals.file, zones=zones.file, diaries=diaries.file, survey=diaries.file and population.survey
         )
         demand: dict[str, Any] = {
             "traffic": traffic.narrowed_to(TrafficSettings),
@@ -132,7 +139,19 @@ class VariantPlan:
             "end_s": simulation.end,
         }
         people = self._step(
-            stages.POPULATE, {"model": model}, size=population.size, seed=self._seed("population"), **demand
+            stages.POPULATE,
+            {"model": model, **files},
+            size=population.size,
+            refine=population.refine,
+            roles=population.narrowed_to(Roles),
+            layouts=(
+                layout,
+                totals.narrowed_to(TotalsLayout),
+                zones.narrowed_to(ZoneProperties),
+                diaries.narrowed_to(DiaryLayout),
+            ),
+            seed=self._seed("population"),
+            **demand,
         )
         return [
             self._step(stages.TRIPS, {"population": people}, it, seed=self._seed("trips", it), **demand) for it in parts

@@ -5,11 +5,8 @@ from collections.abc import Sequence
 import pandas as pd
 
 from models.errors import InputError, did_you_mean
+from models.words import MISSING
 
-MISSING = ("", "na", "n/a", "nan", "null", "none", "#n/a", "-", "--")
-YES_OR_NO = dict.fromkeys(("yes", "y", "true", "1", "1.0"), True) | dict.fromkeys(
-    ("no", "n", "false", "0", "0.0"), False
-)
 ROWS_SHOWN = 3
 AMBIGUOUS = r"-?[1-9]\d{0,2}[.,]\d{3}"
 GROUP_SPACE = "[ \u00a0\u202f']"

@@ -18,6 +18,13 @@ class Job:
     """The parents' facts, by role."""
     report: Callable[[float, str], None] = lambda share, detail: None
     """Takes the share of the work that is done, and a few words."""
+    checkpoints: Path | None = None
+    """A place for a folder that outlives an interrupted attempt, and that the next one finds."""
+
+    def file(self, role: str) -> Path:
+        """The only file of an input."""
+        (path,) = self.inputs[role].iterdir()
+        return path
 
     @property
     def notices(self) -> list[str]:

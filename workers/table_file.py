@@ -2,7 +2,6 @@
 
 import csv
 import io
-import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import islice
@@ -14,6 +13,7 @@ import pyarrow as pa
 from python_calamine import CalamineError, CalamineWorkbook
 
 from models.errors import InputError, did_you_mean
+from models.settings import column_name
 
 MAX_BYTES = 500_000_000
 MAX_COLUMNS = 20_000
@@ -64,10 +64,6 @@ def _instead(name: str, table: pd.DataFrame) -> str:
     return near.replace("Did you mean", "Is it") if near else f" It has: {', '.join(table.columns[:20])}."
 
 
-def column_name(text: object) -> str:
-    return re.sub(r"[\s-]+", "_", str(text).strip("\ufeff").strip().casefold())
-
-
 def _parquet(content: bytes) -> pd.DataFrame:
     table = pd.read_parquet(io.BytesIO(content)).astype("str").fillna("")
     return table.set_axis(range(1, len(table) + 1))
@@ -101,10 +97,12 @@ def _separations(name: str, content: bytes) -> list[Reading]:
 
 def _under_header(name: str, readings: list[Reading], expected: Sequence[str]) -> pd.DataFrame:
     """The table in the sheet, or with the separator, that shows the best header."""
+    # A saved index has no name, so the first cell says nothing about which row is the header.
     headers = [
-        (-len(set(expected).intersection(map(column_name, cells))), -sum(map(bool, cells)), number, reading)
+        (-len(set(expected).intersection(map(column_name, cells))), -sum(map(bool, cells[1:])), number, reading)
         for reading, rows in enumerate(readings)
         for number, cells in enumerate(islice(rows(), HEADER_WITHIN_ROWS), 1)
+        if any(cells)
     ]
     if not headers:
         raise InputError(f"{name} is empty.")

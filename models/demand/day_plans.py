@@ -43,20 +43,25 @@ class Travellers:
     age: Floats
     works: Bools
     studies: Bools
+    cars: Floats
     driving_chance: Floats
     """Of driving a given tour: 0 for children and for people without licence or car."""
+    donor: Ints | None = None
+    """The respondent whose diary each one follows."""
 
     @classmethod
     def of(cls, people: pd.DataFrame) -> Self:
         age, cars = people["age"].to_numpy(float), people["cars"].to_numpy(float)
         may_drive = (age >= ADULT_AGE) & people["licence"].to_numpy(bool) & (cars >= 1)
         works, studies = ((people["employment"] == role).to_numpy(bool) for role in (EMPLOYED, STUDENT))
-        return cls(age, works, studies, may_drive * np.where(cars >= 2, 0.85, 0.68) * np.where(studies, 0.6, 1))
+        return cls(age, works, studies, cars, may_drive * np.where(cars >= 2, 0.85, 0.68) * np.where(studies, 0.6, 1))
 
     @classmethod
     def outsiders(cls, count: int, rng: np.random.Generator) -> Self:
         """Drivers from beyond the gateways: mostly commuters, and some visitors."""
-        return cls(rng.uniform(20, 65, count), rng.random(count) < 0.7, np.zeros(count, bool), np.ones(count))
+        return cls(
+            rng.uniform(20, 65, count), rng.random(count) < 0.7, np.zeros(count, bool), np.ones(count), np.ones(count)
+        )
 
 
 @dataclass(frozen=True)
@@ -65,7 +70,7 @@ class Legs:
 
     person: Ints
     slot: Ints
-    """The index into `PURPOSES`."""
+    """The index into `PURPOSES`, or into the diaries' trips."""
     depart_s: Floats
 
 

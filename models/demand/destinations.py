@@ -1,6 +1,7 @@
 """The gravity model: a destination is drawn by its attraction and its distance."""
 
 import numpy as np
+from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
 from models.arrays import Floats, Ints, draw_per_row
@@ -11,6 +12,9 @@ WALKING_RANGE_M = 900.0
 REACH_M = {"work": 6000.0, "school": 2500.0, "errand": 3000.0}
 """The distance over which a destination's appeal falls by a factor of e."""
 WORK_OUTSIDE_SHARE = 0.15
+DETOUR = 1.3
+"""A road distance over the straight line."""
+BEARINGS = 8
 
 
 class Destinations:
@@ -46,6 +50,22 @@ class Destinations:
         distance_m = self._distance_m
         appeal = np.expm1(-distance_m / WALKING_RANGE_M) ** 2 * np.exp(-distance_m / REACH_M[purpose])
         return self._draw(origins, appeal, self._attraction[purpose])
+
+    def at_distance(self, origins: Ints, road_m: Floats, purpose: str) -> Ints:
+        """A destination about so far from each origin, by attraction. Where the map ends before that, a gateway."""
+        places, attraction = self._places, self._attraction[purpose]
+        streets, gateways = np.flatnonzero(attraction), np.flatnonzero(places.gateway)
+        bearing = 2 * np.pi * (np.arange(BEARINGS) + self._rng.random((len(origins), 1))) / BEARINGS
+        radius_m = road_m[:, None] / DETOUR
+        aims = places.xy[origins, None] + radius_m[..., None] * np.stack((np.cos(bearing), np.sin(bearing)), axis=-1)
+        miss_m, nearest = KDTree(places.xy[streets]).query(aims)
+        miss = miss_m / (0.1 * radius_m + 150)
+        appeal = np.log(attraction[streets[nearest]]) - miss**2 / 2 + self._rng.gumbel(size=miss.shape)
+        chosen: Ints = streets[np.take_along_axis(nearest, appeal.argmax(axis=1)[:, None], axis=1)[:, 0]]
+        if len(gateways):
+            beyond = (miss.min(axis=1) > 2) & (places.gateway[origins] == 0)
+            chosen[beyond] = self.gateways(int(beyond.sum()))
+        return chosen
 
     def far_gateways(self, origins: Ints) -> Ints:
         """A way out for through traffic, rarely on the side where it came in."""

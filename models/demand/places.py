@@ -1,14 +1,18 @@
 """Where trips can start and end: streets with their residents and jobs, and the network's gateways."""
 
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
 
 import numpy as np
 import shapely
 from scipy.ndimage import gaussian_filter
+from scipy.sparse import csr_array
 from scipy.sparse.csgraph import breadth_first_order, connected_components
 from scipy.spatial import KDTree
 
 from models.arrays import Bools, Floats, Ints
+from models.demand.zones import Zones
 from models.errors import InputError
 from models.road_graph import RoadGraph
 
@@ -36,9 +40,20 @@ class Places:
         found = order[np.searchsorted(self.destination_edge[order], destination_edges)]
         return np.where(destination_edges < 0, -1, found)
 
+    def save(self, folder: Path) -> None:
+        np.savez(folder / "places.npz", **vars(self))
 
-def find_places(graph: RoadGraph) -> Places:
-    """Uses the land use that the network declares, and otherwise guesses it from the roads."""
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        with np.load(folder / "places.npz") as arrays:
+            return cls(**arrays)
+
+
+def find_places(graph: RoadGraph, zones: Zones | None = None) -> tuple[Places, "csr_array[np.float64]"]:
+    """The places, and each zone's shares of the edges.
+
+    Land use is that of the zones, or else what the network declares, or else a guess from the roads.
+    """
     links = graph.matrix(np.ones(len(graph.turns.from_edge)))
     parts = connected_components(links, connection="strong")[1]
     core = parts == np.bincount(parts).argmax()
@@ -54,6 +69,13 @@ def find_places(graph: RoadGraph) -> Places:
     edges = graph.edges
     declared = edges.residents[core].any() and edges.jobs[core].any()
     residents, jobs = (edges.residents, edges.jobs) if declared else _guess_land_use(graph, core)
+    shares = csr_array((0, graph.edge_count))
+    if zones is not None:
+        shares = zones.street_shares(graph, _guess_land_use(graph, core)[0])
+        # A zone's streets stay places even without residents, since control totals may put people there.
+        residents, jobs = (zones.residents + 1e-9) @ shares, zones.jobs @ shares
+        if residents.sum() < 1 or not jobs.any():
+            raise InputError("population.zones.file: no zone on the map has residents, or none has jobs.")
     entry, exit_ = (edges.entry, edges.exit) if declared else _guess_gateways(graph, leads_in | leads_out)
     streets = np.flatnonzero(core & (residents + jobs > 0))
     entries, exits = np.flatnonzero(entry * leads_in), np.flatnonzero(exit_ * leads_out)
@@ -65,7 +87,7 @@ def find_places(graph: RoadGraph) -> Places:
     exit_xy = np.column_stack((edges.end_x, edges.end_y))[exits]
     nearest_entries = entries[KDTree(entry_xy).query(exit_xy)[1]]
     none = np.zeros(len(exits))
-    return Places(
+    places = Places(
         origin_edge=np.concatenate((streets, nearest_entries)),
         destination_edge=np.concatenate((streets, exits)),
         xy=np.concatenate((graph.midpoints[streets], exit_xy)),
@@ -73,6 +95,7 @@ def find_places(graph: RoadGraph) -> Places:
         jobs=np.concatenate((jobs[streets], none)),
         gateway=np.concatenate((np.zeros(len(streets)), np.minimum(exit_[exits], entry[nearest_entries]))),
     )
+    return places, shares
 
 
 def _guess_land_use(graph: RoadGraph, core: Bools) -> tuple[Floats, Floats]:

@@ -1,14 +1,16 @@
 """The day's car trips: residents, people who commute in, and through traffic, to an exact total."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from models.arrays import Bools, Ints
 from models.demand.day_plans import PURPOSES, Legs, Travellers, plan_days
 from models.demand.destinations import Destinations
+from models.demand.diaries import Diaries
 from models.demand.places import Places
 from models.demand.settings import TrafficSettings
 from models.errors import InputError
@@ -27,6 +29,11 @@ class Demand:
     places: Places
     begin_s: int
     end_s: int
+    diaries: Diaries | None = None
+
+    def travellers(self, residents: pd.DataFrame, rng: np.random.Generator) -> Travellers:
+        travellers = Travellers.of(residents)
+        return replace(travellers, donor=self.diaries.donors(travellers, rng)) if self.diaries else travellers
 
     def quotas(self) -> tuple[int, int, int]:
         """Trips by residents, by commuters and straight through. Without gateways, residents make them all."""
@@ -36,9 +43,13 @@ class Demand:
         return vehicles - commuter - through, commuter, through
 
     def plan(self, travellers: Travellers, rng: np.random.Generator) -> tuple[Legs, Bools]:
-        """Everyone's legs, and which of them leave within the window."""
-        legs = plan_days(travellers, self.traffic.pattern, self.end_s, rng)
-        return legs, (legs.depart_s >= self.begin_s) & (legs.depart_s < self.end_s)
+        """Everyone's legs, and which of them are driven and leave within the window."""
+        if self.diaries and travellers.donor is not None:
+            legs, driven = self.diaries.legs(travellers, self.end_s, rng)
+        else:
+            legs = plan_days(travellers, self.traffic.pattern, self.end_s, rng)
+            driven = np.ones(len(legs.person), dtype=bool)
+        return legs, driven & (legs.depart_s >= self.begin_s) & (legs.depart_s < self.end_s)
 
     def people_needed(self, pilot: Travellers, trips: int, rng: np.random.Generator) -> int:
         """How many people like those of the pilot make at least `trips` trips on all but a freak day."""
@@ -62,12 +73,18 @@ class Demand:
         return needed
 
 
-def settle(travellers: Travellers, destinations: Destinations) -> tuple[Ints, Ints]:
-    """Each resident's home, and their workplace or school (-1 for neither)."""
-    homes = destinations.homes(len(travellers.age))
+def settle(
+    demand: Demand, travellers: Travellers, destinations: Destinations, homes: Ints | None = None
+) -> tuple[Ints, Ints]:
+    """Each resident's home, unless it is given, and their workplace or school (-1 for neither)."""
+    homes = destinations.homes(len(travellers.age)) if homes is None else homes
     bases = np.full(len(homes), -1)
     bases[travellers.works] = destinations.workplaces(homes[travellers.works])
     bases[travellers.studies] = destinations.near(homes[travellers.studies], "school")
+    if demand.diaries and travellers.donor is not None:
+        commute_m = demand.diaries.commutes_m()[travellers.donor]
+        known = (bases >= 0) & ~np.isnan(commute_m)
+        bases[known] = destinations.at_distance(homes[known], commute_m[known], "work")
     return homes, bases
 
 
@@ -105,17 +122,28 @@ def _tours(
             f"population.size: {len(homes):,} people make {in_window.sum():,} car trips, but demand.vehicles "
             f"needs {quota:,} from them. Raise population.size, or leave it out to have it worked out."
         )
+    if demand.diaries and travellers.donor is not None:
+        purpose = demand.diaries.purpose[legs.slot]
+        origin, destination = demand.diaries.place(legs, homes, bases, destinations)
+    else:
+        purpose, origin, destination = _place(legs, travellers, homes, bases, destinations)
+    turn = rng.permutation(len(homes))[legs.person[in_window]]
+    kept = np.flatnonzero(in_window)[np.argsort(turn, kind="stable")[:quota]]
+    columns = {"person": legs.person, "purpose": purpose, "origin": origin, "destination": destination}
+    return pd.DataFrame({name: values[kept] for name, values in (columns | {"depart": legs.depart_s}).items()})
+
+
+def _place(
+    legs: Legs, travellers: Travellers, homes: Ints, bases: Ints, destinations: Destinations
+) -> tuple[NDArray[np.str_], Ints, Ints]:
+    """The purpose, origin and destination of each leg of our own day plans."""
     purpose, home = PURPOSES[legs.slot], homes[legs.person]
     destination = np.where(purpose == "work", bases[legs.person], home)
     for stop, attraction in (("escort", "school"), ("errand", "errand")):
         destination[purpose == stop] = destinations.near(home[purpose == stop], attraction)
     # Every tour ends at home, so a leg starts at home or where the one before it ended.
     origin = np.where(np.roll(purpose, 1) == "home", home, np.roll(destination, 1))
-    purpose = np.where((purpose == "work") & travellers.studies[legs.person], "school", purpose)
-    turn = rng.permutation(len(homes))[legs.person[in_window]]
-    kept = np.flatnonzero(in_window)[np.argsort(turn, kind="stable")[:quota]]
-    columns = {"person": legs.person, "purpose": purpose, "origin": origin, "destination": destination}
-    return pd.DataFrame({name: values[kept] for name, values in (columns | {"depart": legs.depart_s}).items()})
+    return np.where((purpose == "work") & travellers.studies[legs.person], "school", purpose), origin, destination
 
 
 def _through(demand: Demand, count: int, destinations: Destinations, rng: np.random.Generator) -> pd.DataFrame:

@@ -1,7 +1,6 @@
-"""What a survey must say about each person, and the words that it may use."""
+"""What a day's travel needs to know about each person, and the words for it."""
 
 ADULT_AGE = 18
 REQUIRED_COLUMNS = ("age", "employment", "licence", "cars")
-WEIGHT_COLUMN = "weight"
 EMPLOYED, STUDENT = "employed", "student"
 EMPLOYMENTS = (EMPLOYED, STUDENT, "retired", "unemployed", "other")

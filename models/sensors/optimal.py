@@ -36,10 +36,11 @@ def assign(candidates: Candidates, costs: Floats) -> Ints:
     """The accepted pairs: as many as can be, and of all such choices the cheapest."""
     if len(costs) == 0:
         return np.zeros(0, dtype=np.int64)
-    ends = tuple(np.unique(end, return_inverse=True)[1] for end in (candidates.sensor, candidates.edge))
-    weights, pairs = csr_array((costs.astype(np.float64) + 1, ends)), csr_array((np.arange(len(costs)), ends))
+    ends = np.unique(candidates.sensor, return_inverse=True)[1], np.unique(candidates.edge, return_inverse=True)[1]
+    weights: csr_array[np.float64] = csr_array((np.asarray(costs + 1, np.float64), ends))
+    pairs = csr_array((np.arange(len(costs)), ends))
     # Each sensor may also go without, which costs more than any assignment of all the others.
-    without = eye_array(weights.shape[0]) * float(np.sum(weights.max(axis=1).data) + 1)
+    without = eye_array(weights.shape[0]) * (weights.shape[0] * float(costs.max() + 1) + 1)
     sensor, edge = min_weight_full_bipartite_matching(hstack([weights, without], format="csr"))
     placed = edge < weights.shape[1]
     return np.asarray(pairs[sensor[placed], edge[placed]])

@@ -15,7 +15,7 @@ from workers.sumo.network_file import read_network
 
 @pytest.fixture(scope="module")
 def places(namur):
-    return find_places(namur)
+    return find_places(namur)[0]
 
 
 def day(survey, places, *, begin_s=0, end_s=86_400, size=None, seed=0, **traffic):
@@ -24,7 +24,7 @@ def day(survey, places, *, begin_s=0, end_s=86_400, size=None, seed=0, **traffic
     pilot = Travellers.of(survey.sample(20_000, replace=True, random_state=rng))
     size = size or demand.people_needed(pilot, demand.quotas()[0], rng)
     people = survey.sample(size, replace=True, random_state=rng, ignore_index=True)
-    homes, bases = settle(Travellers.of(people), Destinations(places, rng))
+    homes, bases = settle(demand, Travellers.of(people), Destinations(places, rng))
     return people.assign(home=homes, base=bases), draw_trips(demand, Travellers.of(people), homes, bases, rng)
 
 
@@ -89,7 +89,7 @@ def test_destinations_follow_attraction_and_distance():
 
 def test_gateways_of_a_plain_network_are_its_dead_ends_at_the_rim(grid_file):
     graph = read_network(grid_file)[0]
-    places = find_places(graph)
+    places = find_places(graph)[0]
     exits = set(graph.edges.id[places.destination_edge[places.gateway > 0]])
     assert len(exits) == 15 and {"A0left0", "B3top1"} <= exits and "D3top3" not in exits
 

@@ -54,7 +54,7 @@ def test_streets_run_in_all_directions_unlike_a_grid(namur):
 
 
 def test_every_street_and_gateway_of_namur_can_be_reached(namur):
-    places = find_places(namur)
+    places = find_places(namur)[0]
     assert np.count_nonzero(places.gateway) == 12
     assert places.residents.sum() == pytest.approx(namur.edges.residents.sum())
 
@@ -69,7 +69,7 @@ def test_another_description_gives_another_city(tmp_path):
     build_network(draw_city(CityDescription(**RING_TOWN)), tmp_path / "town.net.xml")
     graph, about = read_network(tmp_path / "town.net.xml")
     assert about["schematic"] == "Ring <town> & co"
-    places = find_places(graph)
+    places = find_places(graph)[0]
     assert sorted(places.gateway[places.gateway > 0]) == [1, 2]
     assert places.residents.sum() == pytest.approx(10, rel=0.01)
 

@@ -7,13 +7,13 @@ import pandas as pd
 
 from models.calibration.cleaning import NO_DATE
 from models.errors import InputError
-from models.settings import HOUR_S
+from models.settings import HOUR_S, column_name
 from workers import cells
 from workers.counts.settings import CountMapping
 from workers.counts.stamps import CLOCK, read_stamps
 from workers.sumo import xml_files
 from workers.sumo.configuration import seconds
-from workers.table_file import column_name, read_table, require_columns
+from workers.table_file import read_table, require_columns
 
 DETECTOR_COLUMNS = ("detector", "time", "qpkw")
 TIME_COLUMN = re.compile(f"({CLOCK})(?:[_–]+({CLOCK}))?")

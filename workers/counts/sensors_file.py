@@ -6,9 +6,11 @@ import pandas as pd
 
 from models.errors import InputError
 from models.sensors.settings import SensorColumns
+from models.settings import column_name
+from models.words import YES_OR_NO
 from workers import cells
 from workers.sumo import xml_files
-from workers.table_file import column_name, read_table, require_columns
+from workers.table_file import read_table, require_columns
 
 DETECTORS = ("detectorDefinition", "e1Detector", "inductionLoop")
 COMPASS = {point: 45.0 * index for index, point in enumerate(("n", "ne", "e", "se", "s", "sw", "w", "nw"))}
@@ -40,7 +42,7 @@ def read_sensors(path: Path, declared: SensorColumns) -> pd.DataFrame:
             lambda it, limit=limit: it.abs() <= limit
         )
         problems.check(texts[name], sensors[name].isna() & ~cells.is_missing(texts[name]), f"degrees, up to {limit}")
-    both = texts["both_directions"].str.casefold().replace("", "no").map(cells.YES_OR_NO)
+    both = texts["both_directions"].str.casefold().replace("", "no").map(YES_OR_NO)
     problems.check(texts["both_directions"], both.isna(), "yes or no")
     problems.check(texts["sensor_id"], texts["sensor_id"] == "", "a name")
     problems.check(

@@ -19,7 +19,7 @@ def generate(job: Job, *, city: CityDescription) -> Facts:
 
 
 def load(job: Job) -> Facts:
-    (source,) = job.inputs["file"].iterdir()
+    source = job.file("file")
     if source.suffix.lower() == ".pbf" or root_of(source).tag == "osm":
         osm.import_map(source, job.output / NETWORK)
         return _compile(job, job.output / NETWORK) | {"notices": ["Map data © OpenStreetMap contributors, ODbL."]}

@@ -39,7 +39,7 @@ def observe(
 ) -> Facts:
     """Takes `sensors`, `counts` or both. Without `sensors`, the counts name edges."""
     graph = RoadGraph.load(job.inputs["network"])
-    files = {role: next(job.inputs[role].iterdir()) for role in ("sensors", "counts") if role in job.inputs}
+    files = {role: job.file(role) for role in ("sensors", "counts") if role in job.inputs}
     records = read_counts(files["counts"], count_mapping) if "counts" in files else None
     if "sensors" in files:
         sensors = read_sensors(files["sensors"], sensor_mapping.columns)

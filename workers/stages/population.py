@@ -1,118 +1,122 @@
-"""From a survey to a trained generator, and from that to a city's residents."""
+"""A city's residents, with their homes, workplaces and schools."""
 
-import json
-from pathlib import Path
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import torch
-from safetensors.torch import load_file, save_file
 
 from models import tables
 from models.arrays import Ints
 from models.demand.day_plans import Travellers
 from models.demand.destinations import Destinations
-from models.demand.places import find_places
+from models.demand.places import Places, find_places
 from models.demand.settings import TrafficSettings
 from models.demand.trips import PILOT_PEOPLE, Demand, settle
-from models.errors import RunError
-from models.population import wgan
-from models.population.coding import CodedSurvey, encode, marginals, srmse
-from models.population.demonstration import demonstration_survey
-from models.population.survey import WEIGHT_COLUMN
+from models.demand.zones import Zones, draw_streets
+from models.errors import InputError, did_you_mean
+from models.population import controls, scores
+from models.population.model import PopulationModel
+from models.population.roles import with_roles
+from models.population.settings import MAX_PEOPLE, DiaryLayout, Roles, SurveyLayout, TotalsLayout, ZoneProperties
 from models.road_graph import RoadGraph
+from workers.diaries_file import read_diaries
 from workers.job import Facts, Job
 from workers.survey_file import read_survey
-
-MODEL_FORMAT_VERSION = 1
-DRAWS_AT_ONCE = 50_000
-DEMONSTRATION = (
-    "The people are learnt from a generated demonstration survey that meets Statbel's published shares "
-    "for Wallonia. It is not survey data."
-)
+from workers.totals_file import read_totals
+from workers.zones_file import read_zones
 
 
-def train(job: Job, *, steps: int, seed: int) -> Facts:
-    """Without a `survey` input, this learns the demonstration survey."""
-    _be_repeatable(seed)
-    if "survey" in job.inputs:
-        (path,) = job.inputs["survey"].iterdir()
-        respondents = read_survey(path)
-    else:
-        respondents = demonstration_survey(np.random.default_rng(0)).assign(**{WEIGHT_COLUMN: 1.0})
-    respondents.to_parquet(job.output / "survey.parquet")
-    survey = _load_survey(job.output)
-    generator = wgan.train(
-        survey.codes,
-        survey.weights,
-        survey.sizes,
-        steps=steps,
-        seed=seed,
-        on_step=lambda step: job.report(step / steps, f"step {step:,} of {steps:,}"),
-    )
-    description = {"format_version": MODEL_FORMAT_VERSION, "model": "wgan", "sizes": survey.sizes}
-    save_file(generator.state_dict(), job.output / "generator.safetensors", {"description": json.dumps(description)})
-    codes = _draw(generator, survey, DRAWS_AT_ONCE)
+def populate(
+    job: Job,
+    *,
+    size: int | None,
+    refine: bool,
+    roles: Roles,
+    layouts: tuple[SurveyLayout, TotalsLayout, ZoneProperties, DiaryLayout],
+    traffic: TrafficSettings,
+    begin_s: int,
+    end_s: int,
+    seed: int,
+) -> Facts:
+    """Besides the `model`, it may be given `totals`, `zones`, and `diaries` with their `survey`."""
+    torch.set_num_threads(1)
+    rng, graph = np.random.default_rng(seed), RoadGraph.load(job.inputs["network"])
+    model, notices = PopulationModel.load(job.file("model")), ["The people and their trips are synthetic."]
+    zones = read_zones(job.file("zones"), layouts[2], job.facts["network"]) if "zones" in job.inputs else None
+    places, streets = find_places(graph, zones)
+    places.save(job.output)
+    demand = Demand(traffic, places, begin_s, end_s)
+    if "diaries" in job.inputs:
+        diaries = read_diaries(
+            job.file("diaries"), layouts[3], read_survey(job.file("survey"), layouts[0], roles), roles
+        )
+        diaries.save(job.output)
+        demand = replace(demand, diaries=diaries)
+    totals = read_totals(job.file("totals"), layouts[1]) if "totals" in job.inputs else None
+    if (off_map := streets.sum(axis=1) == 0).any():
+        notices.append(f"{off_map.sum():,} of the {len(off_map):,} zones are off the map, and are left out.")
+    zone_of_cell = None
+    if totals and totals.zone is not None:
+        zone_of_cell = _zones_of(totals, zones)
+        totals = replace(totals, people=totals.people * (streets.sum(axis=1) > 0)[zone_of_cell])
+
+    if totals:
+        size = size or round(totals.people.sum())
+        if not 0 < size <= MAX_PEOPLE or not totals.people.any():
+            raise InputError(f"{totals.file_name} has {size:,} people on the map; it takes 1 to {MAX_PEOPLE:,}.")
+    elif size is None:
+        pilot = with_roles(model.sample(PILOT_PEOPLE, rng, refined=refine), roles, rng)
+        size = demand.people_needed(demand.travellers(pilot, rng), demand.quotas()[0], rng)
+    drawn = model.sample(controls.pool_size(size) if totals else size, rng, refined=refine)
+    people, homes = with_roles(drawn, roles, rng), None
+    if totals:
+        chosen, cell, unmet = controls.choose(people, totals, size, rng)
+        drawn, people = (it.take(chosen).reset_index(drop=True) for it in (drawn, people))
+        notices += unmet
+        if zone_of_cell is not None and zones is not None:
+            homes = places.at(draw_streets(streets, zone_of_cell[cell], rng))
+            people["home_zone"] = zones.id[zone_of_cell[cell]]
+
+    travellers = demand.travellers(people, rng)
+    homes, bases = settle(demand, travellers, Destinations(places, rng), homes)
+    tables.write(job.output, "population", _table(people, travellers, homes, bases, places, graph))
+    if travellers.donor is not None:
+        np.save(job.output / "donors.npy", travellers.donor)
+    about = model.description
     return {
-        "respondents": len(respondents),
-        "attributes": list(survey.people),
-        "marginal_srmse_to_survey": srmse(codes, survey, ways=1),
-        "bivariate_srmse_to_survey": srmse(codes, survey, ways=2),
-        "notices": [] if "survey" in job.inputs else [DEMONSTRATION],
+        "model": about.model,
+        "respondents": about.respondents,
+        "attributes": [it.name for it in about.attributes],
+        "people": size,
+        "gateways": int(np.count_nonzero(places.gateway)),
+        "days_from_diaries": travellers.donor is not None,
+        **scores.against_survey(about.attributes, about.tables, drawn),
+        "notices": notices,
     }
 
 
-def populate(job: Job, *, size: int | None, traffic: TrafficSettings, begin_s: int, end_s: int, seed: int) -> Facts:
-    _be_repeatable(seed)
-    rng = np.random.default_rng(seed)
-    survey = _load_survey(job.inputs["model"])
-    generator = wgan.Generator(survey.sizes)
-    generator.load_state_dict(load_file(job.inputs["model"] / "generator.safetensors"))
-    graph = RoadGraph.load(job.inputs["network"])
-    demand = Demand(traffic, find_places(graph), begin_s, end_s)
-    if size is None:
-        pilot = Travellers.of(survey.decode(_draw(generator, survey, PILOT_PEOPLE), rng))
-        size = demand.people_needed(pilot, demand.quotas()[0], rng)
+def _zones_of(totals: controls.Totals, zones: Zones | None) -> Ints:
+    if zones is None:
+        raise InputError(f'{totals.file_name} has a column "zone", so it needs population.zones.file.')
+    assert totals.zone is not None
+    found = pd.Index(zones.id).get_indexer(pd.Index(totals.zone))
+    if len(unknown := totals.zone[found < 0]):
+        advice = did_you_mean(unknown.iloc[0], zones.id)
+        raise InputError(f'{totals.file_name}: zone "{unknown.iloc[0]}" is not in population.zones.file.{advice}')
+    return found
 
-    codes = _draw(generator, survey, size)
-    people = survey.decode(codes, rng)
-    travellers = Travellers.of(people)
-    homes, bases = settle(travellers, Destinations(demand.places, rng))
+
+def _table(
+    people: pd.DataFrame, travellers: Travellers, homes: Ints, bases: Ints, places: Places, graph: RoadGraph
+) -> pa.Table:
     table = pa.Table.from_pandas(people, preserve_index=False).replace_schema_metadata()
-    table = table.add_column(0, "person_id", pa.array(np.arange(size)).cast(pa.string()))
+    table = table.add_column(0, "person_id", pa.array(np.arange(len(people))).cast(pa.string()))
     for column, place, has_one in (
-        ("home_edge", homes, np.ones(size, dtype=bool)),
+        ("home_edge", homes, np.ones(len(people), dtype=bool)),
         ("work_edge", bases, travellers.works),
         ("school_edge", bases, travellers.studies),
     ):
-        table = table.append_column(column, graph.ids_of(np.where(has_one, demand.places.destination_edge[place], -1)))
-    tables.write(job.output, "population", table)
-    return {
-        "people": size,
-        "marginals": marginals(codes, survey),
-        "gateways": int(np.count_nonzero(demand.places.gateway)),
-        "notices": ["The people and their trips are synthetic."],
-    }
-
-
-def _be_repeatable(seed: int) -> None:
-    # The order of sums, and so the result, would otherwise depend on the number of cores.
-    torch.set_num_threads(1)
-    torch.manual_seed(seed)
-
-
-def _load_survey(folder: Path) -> CodedSurvey:
-    respondents = pd.read_parquet(folder / "survey.parquet")
-    return encode(respondents.drop(columns=WEIGHT_COLUMN), respondents[WEIGHT_COLUMN].to_numpy())
-
-
-def _draw(generator: wgan.Generator, survey: CodedSurvey, count: int) -> Ints:
-    """Rows from the generator, less those that the survey rules out."""
-    kept: list[Ints] = []
-    while sum(map(len, kept)) < count:
-        codes = generator.draw(DRAWS_AT_ONCE)
-        kept.append(codes[survey.possible(codes)])
-        if len(kept[-1]) < DRAWS_AT_ONCE / 100:
-            raise RunError("The WGAN draws hardly any possible person. Raise population.training_steps.")
-    return np.concatenate(kept)[:count]
+        table = table.append_column(column, graph.ids_of(np.where(has_one, places.destination_edge[place], -1)))
+    return table

@@ -1,12 +1,15 @@
 """One day's trips of a population."""
 
+from dataclasses import replace
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from models import tables
 from models.demand.day_plans import Travellers
-from models.demand.places import find_places
+from models.demand.diaries import Diaries
+from models.demand.places import Places
 from models.demand.settings import TrafficSettings
 from models.demand.trips import Demand, draw_trips
 from models.population.survey import REQUIRED_COLUMNS
@@ -16,12 +19,16 @@ from workers.job import Facts, Job
 
 def trips(job: Job, *, traffic: TrafficSettings, begin_s: int, end_s: int, seed: int) -> Facts:
     graph = RoadGraph.load(job.inputs["network"])
-    places = find_places(graph)
-    people = tables.read(job.inputs["population"], "population")
+    folder = job.inputs["population"]
+    places, people = Places.load(folder), tables.read(folder, "population")
     homes = places.at(graph.index_of(people["home_edge"]))
     bases = places.at(graph.index_of(pc.coalesce(people["work_edge"], people["school_edge"])))
     residents = Travellers.of(people.select(REQUIRED_COLUMNS).to_pandas())
-    day = draw_trips(Demand(traffic, places, begin_s, end_s), residents, homes, bases, np.random.default_rng(seed))
+    demand = Demand(traffic, places, begin_s, end_s)
+    if job.facts["population"]["days_from_diaries"]:
+        demand = replace(demand, diaries=Diaries.load(folder))
+        residents = replace(residents, donor=np.load(folder / "donors.npy"))
+    day = draw_trips(demand, residents, homes, bases, np.random.default_rng(seed))
     person = day["person"].to_numpy()
     columns = {
         "trip_id": pa.array(np.arange(len(day))).cast(pa.string()),

@@ -1,0 +1,40 @@
+"""How a command ends: its exit code, and what it says of a failure."""
+
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from enum import IntEnum
+from typing import Annotated
+
+import typer
+
+from models.errors import InputError, RunError
+
+Debug = Annotated[bool, typer.Option("--debug", help="Show tracebacks.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print each result as one line of JSON.")]
+
+
+class Exit(IntEnum):
+    FAILED = 1
+    BAD_INPUT = 2
+    UNHEALTHY = 3
+    INTERRUPTED = 130
+
+
+def exit_for(statuses: set[str]) -> None:
+    raise typer.Exit(Exit.FAILED if "failed" in statuses else Exit.UNHEALTHY if "unhealthy" in statuses else 0)
+
+
+@contextmanager
+def reporting(debug: bool) -> Iterator[None]:
+    """Turn a failure into its message and exit code."""
+    try:
+        yield
+    except KeyboardInterrupt:
+        typer.echo("Interrupted. Finished work is kept, so the same command resumes.", err=True)
+        raise typer.Exit(Exit.INTERRUPTED) from None
+    except (InputError, RunError, OSError) as error:
+        if debug:
+            traceback.print_exc()
+        typer.echo(str(error), err=True)
+        raise typer.Exit(Exit.BAD_INPUT if isinstance(error, InputError) else Exit.FAILED) from None
