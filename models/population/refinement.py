@@ -14,8 +14,10 @@ IMPOSSIBLE_IF_EXPECTED = 10
 """A pair of values that chance alone would put this often in the survey, yet never occurs, cannot occur."""
 MOST_PAIRS = 100
 SWEEPS = 3
-PAIR_SLACK = 0.01
-"""Cells of two-way tables with a smaller share than this are met only loosely."""
+SLACKS = (0.016, 0.008, 0.004, 0.002, 0.0)
+"""Cells of two-way tables with a smaller share than the slack are met only loosely. The first that will do is taken."""
+MOST_MISS = 0.5
+"""As a share of the variance that the survey's tables have from sampling alone."""
 MODEL_RESPONDENTS = 10.0
 """In each cell of a table, the model's own share weighs as much as so many respondents."""
 RARE = 0.4
@@ -72,29 +74,37 @@ def refine(
         cell = cells(rows, sizes, group).astype(np.min_scalar_type(len(asked)))
         own, trust = np.bincount(cell, weights, len(asked)), MODEL_RESPONDENTS / survey.respondents
         # An empty cell in a small survey is more often chance than a fact, so it only lowers the model's share.
-        tables.append((cell, own * (np.array(asked) + trust) / (own + trust), PAIR_SLACK * (len(group) > 1)))
+        tables.append((cell, own * (np.array(asked) + trust) / (own + trust), len(group) > 1))
     if chances is not None:
         order, missed = np.argsort(chances, kind="stable"), weights * np.exp(-survey.respondents * chances)
         independently = missed @ -np.expm1(-size * chances)
         for drop in DROPS:
             limit = min(RARE / size, chances[order[np.searchsorted(np.cumsum(weights[order]), drop)]])
             # They keep a trace of their weight, so that raking can bring back a category that has no other rows.
-            expected = size * _rake(np.where(chances < limit, 1e-3, 1) * weights, tables)
+            expected = size * _rake(np.where(chances < limit, 1e-3, 1) * weights, tables, survey.respondents)
             if missed @ np.minimum(1, expected * chances / weights) >= RECALL_MARGIN * independently:
                 return expected
-    return size * _rake(weights, tables)
+    return size * _rake(weights, tables, survey.respondents)
 
 
-def _rake(weights: Floats, tables: list[tuple[Ints, Floats, float]]) -> Floats:
-    """Iterative proportional fitting to each table's cells and target. A cell may miss by its slack times its force."""
-    weights, forces = weights / weights.sum(), [np.zeros(len(target)) for _, target, _ in tables]
-    for (cell, target, slack), force in SWEEPS * list(zip(tables, forces, strict=True)):
-        have = np.bincount(cell, weights, len(target)) + 1e-300
-        change = (np.log((target + 1e-300) / have) * have - slack * force) / (have + slack)
-        force += change
-        weights *= np.exp(change).take(cell)
-    divided: Floats = weights / weights.sum()
-    return divided
+def _rake(start: Floats, tables: list[tuple[Ints, Floats, bool]], respondents: float) -> Floats:
+    """Iterative proportional fitting to each table's cells and target. A loose cell misses by slack times its force.
+
+    Meeting every small cell exactly would only bring back unlikely rows, to reproduce the survey's noise.
+    """
+    noise = sum(float(target @ (1 - target)) for _, target, loose in tables if loose) / respondents
+    for slack in SLACKS:
+        weights, forces = start / start.sum(), [np.zeros(len(target)) for _, target, _ in tables]
+        for (cell, target, loose), force in SWEEPS * list(zip(tables, forces, strict=True)):
+            have = np.bincount(cell, weights, len(target)) + 1e-300
+            change = (np.log((target + 1e-300) / have) * have - loose * slack * force) / (have + loose * slack)
+            force += change
+            weights *= np.exp(change).take(cell)
+        weights /= weights.sum()
+        misses = (np.bincount(cell, weights, len(target)) - target for cell, target, loose in tables if loose)
+        if sum(float(it @ it) for it in misses) <= MOST_MISS * noise:
+            break
+    return np.asarray(weights)
 
 
 def round_systematically(expected: Floats, rng: np.random.Generator) -> Ints:
