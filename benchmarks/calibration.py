@@ -82,6 +82,7 @@ def compare(home: Path, network: Path, prefix: Path, validation: pd.DataFrame | 
     print(HEAD, "|---" * 8 + "|", sep="\n")
     counts = measured(prefix)
     files = {role: {"file": f"{prefix}_{role}.csv"} for role in ("sensors", "counts")}
+    files["counts"]["generated"] = validation is not None
     for strategy in ("simbased", "simfree"):
         # simbased goes first, on an empty cache. simfree's whole run is then only its last stages.
         run = submit(

@@ -182,6 +182,7 @@ def levels(data: Path, home: Path) -> None:
 def calibrations(data: Path, home: Path) -> None:
     """On the twin, against its counts."""
     files = {role: {"file": data / f"brussels_twin/fit_{role}.csv"} for role in ("sensors", "counts")}
+    files["counts"]["generated"] = True
     network, sweep = (
         {"file": data / "brussels/brussels_2013.net.xml.gz"},
         {"calibration.strategy": ["simfree", "simbased"]},

@@ -88,9 +88,10 @@ def trade_off(variant: Summary) -> Table:
     return table(columns, variant["trade_off"])
 
 
-def count_errors(simulations: Sequence[Summary]) -> Table:
+def count_errors(simulations: Sequence[Summary], *, calibrated: bool) -> Table:
+    kinds = {"fitted": " fitted" if calibrated else "", "held_out": " held out"}
     columns: Columns = {
-        "sensors": lambda it: f"{it['sensors']:,} {'held out' if it['kind'] == 'held_out' else 'not held out'}",
+        "sensors": lambda it: f"{it['sensors']:,}{kinds[it['kind']]}",
         "replication": lambda it: str(it["replication"]),
         "GEH < 5": lambda it: f"{it['geh_under_5']:.1%}",
         "RMSE": lambda it: number(it["rmse"]),
@@ -98,7 +99,7 @@ def count_errors(simulations: Sequence[Summary]) -> Table:
     }
     rows = (
         it | errors | {"kind": kind}
-        for kind in ("fitted", "held_out")
+        for kind in kinds
         for it in simulations
         if (errors := it.get("count_errors", {}).get(kind))
     )

@@ -95,14 +95,7 @@ def _calibration(summary: Summary, simulations: list[Summary]) -> Iterator[str]:
         )
     elif any("count_errors" in it for it in simulations):
         yield "Against the counts, without calibration:"
-    for simulation in simulations:
-        for name, errors in simulation.get("count_errors", {}).items():
-            if errors:
-                kind = "held-out " if name == "held_out" else "fitted " if calibration else ""
-                yield (
-                    f"  replication {simulation['replication']}, {errors['sensors']:,} {kind}sensors: GEH < 5 on "
-                    f"{errors['geh_under_5']:.1%}, RMSE {errors['rmse']:.1f}, MAE {errors['mae']:.1f}"
-                )
+    yield from figures.as_text(figures.count_errors(simulations, calibrated=calibration is not None))
     if summary["scenario"]["calibration"]["strategy"] == "simfree" and summary["status"] == "unhealthy":
         yield "  simfree cannot foresee every jam. calibration.strategy=simbased learns from them."
     if calibration and not summary["scenario"]["calibration"]["holdout"]:

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar, get_args, get_origin
 
-import charset_normalizer
 from pydantic import BaseModel, ValidationError
 from ruamel.yaml import YAML, MappingNode, Node, SequenceNode
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from models.errors import InputError, did_you_mean
+from workers.text import decoded
 
 MAX_BYTES = 1_000_000
 MAX_VALUES = 100_000
@@ -76,10 +76,9 @@ def read(path: Path) -> Document:
     """A file that holds keys and values."""
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path} is larger than the limit of {MAX_BYTES // 1_000_000} MB.")
-    decoded = charset_normalizer.from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    if decoded is None:
+    if (text := decoded(path.read_bytes())) is None:
         raise InputError(f"{path} is not text. Save it as YAML in UTF-8.")
-    document = parse(str(decoded), path.name)
+    document = parse(text, path.name)
     if not isinstance(document.content, dict):
         raise InputError(f"{path} should hold YAML keys and values, such as `name: my_city`.")
     return document

@@ -44,6 +44,10 @@ def read_diaries(path: Path, layout: DiaryLayout, survey: Survey, roles: Roles) 
     problems.check(table[layout.depart], ~depart_s.between(0, 48 * 3600), "minutes from midnight, or H:MM")
     distance_m = 1000 * cells.numbers(table[layout.distance])
     problems.check(table[layout.distance], ~(distance_m >= 0) & ~cells.is_missing(table[layout.distance]), "kilometres")
+    if layout.car_modes == DiaryLayout().car_modes:
+        modes = table[layout.mode].str.casefold()
+        undeclared = modes.str.startswith("car") & ~modes.isin(layout.car_modes)
+        problems.check(table[layout.mode], undeclared, "a known car mode; list yours in population.diaries.car_modes")
     problems.raise_any()
 
     def words(column: str) -> pd.Series:

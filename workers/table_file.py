@@ -7,13 +7,13 @@ from functools import partial
 from itertools import islice
 from pathlib import Path
 
-import charset_normalizer
 import pandas as pd
 import pyarrow as pa
 from python_calamine import CalamineError, CalamineWorkbook
 
 from models.errors import InputError, did_you_mean
 from models.settings import column_name
+from workers.text import decoded
 
 MAX_BYTES = 500_000_000
 MAX_COLUMNS = 20_000
@@ -85,8 +85,7 @@ def _sheets(content: bytes) -> list[Reading]:
 
 
 def _separations(name: str, content: bytes) -> list[Reading]:
-    decoded = charset_normalizer.from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    if decoded is None or not (text := str(decoded)).strip():
+    if not (text := decoded(content) or "").strip():
         raise InputError(f"{name} is empty or is not text. Save it as CSV in UTF-8.")
 
     def rows(separator: str) -> Iterator[list[str]]:

@@ -49,6 +49,15 @@ def test_a_survey_as_people_save_it_gives_the_clean_result(tmp_path, content):
     pd.testing.assert_frame_equal(read(tmp_path, content), read(tmp_path, CLEAN))
 
 
+def test_utf_8_is_read_as_such_however_rare_its_letters(tmp_path):
+    assert read(tmp_path, CLEAN.replace("Wépion", "舅豢唤担"))["commune"][0] == "舅豢唤担"
+
+
+def test_a_saved_index_does_not_hide_the_header(tmp_path):
+    pd.DataFrame({"a": ["x", "y"] * 10, "b": ["u", "v"] * 10}).to_csv(tmp_path / "saved.csv")
+    assert read_survey(tmp_path / "saved.csv", PopulationSettings()).people.columns.tolist() == ["a", "b"]
+
+
 def test_parquet_gives_the_same_as_csv(tmp_path):
     clean = read(tmp_path, CLEAN)
     pd.testing.assert_frame_equal(read(tmp_path, clean.to_parquet(), "people.parquet"), clean)

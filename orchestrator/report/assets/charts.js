@@ -25,7 +25,7 @@ const CHARTS = {
   occupancy: profile("occupancy"),
 
   errors({ sensors: { bins, errors } }) {
-    const labels = bins.map((low, i) => (i + 1 < bins.length ? `&lt; ${bins[i + 1]}` : `≥ ${low}`));
+    const labels = bins.map((low, i) => (i + 1 < bins.length ? [...new Set([low, bins[i + 1] - 1])].join("–") : `${low}+`));
     const traces = Object.entries(errors).map(([method, shares]) => bars(method, labels, shares, METHOD_COLOURS[method]));
     return [traces, { xaxis: { type: "category", title: { text: "absolute error, vehicles an interval" } } }];
   },
