@@ -105,7 +105,7 @@ def compare(
 def validate(scenarios: Scenarios, overrides: Overrides = None, debug: Debug = False) -> None:
     """Check scenarios and the files that they name, without running anything."""
     with reporting(debug):
-        _plan(scenarios, overrides or [])
+        _plan(scenarios, overrides or [], thorough=True)
     for path in scenarios:
         typer.echo(f"{path}: valid")
 
@@ -143,7 +143,7 @@ def collect(
         )
 
 
-def _plan(paths: list[Path], overrides: list[str]) -> tuple[list["Plan"], "Machine"]:
+def _plan(paths: list[Path], overrides: list[str], *, thorough: bool = False) -> tuple[list["Plan"], "Machine"]:
     from orchestrator.machine import read_machine
     from orchestrator.plan import Plan
     from orchestrator.scenario_file import load_variants
@@ -152,7 +152,7 @@ def _plan(paths: list[Path], overrides: list[str]) -> tuple[list["Plan"], "Machi
     problems: list[str] = []
     for path in paths:
         try:
-            plans.append(Plan(load_variants(path, overrides), machine))
+            plans.append(Plan(load_variants(path, overrides, thorough=thorough), machine))
         except InputError as error:
             problems += error.args
     if problems:

@@ -63,7 +63,7 @@ def describe(found: Summary) -> str:
     }
     edges = found["edges"]
     if edges["beyond_noise"] is None:
-        verdict = "Neither run has a second replication, so the noise in the edges' counts is unknown."
+        verdict = "The noise in the edges' counts is unknown. That takes traffic, and a second replication."
     else:
         verdict = f"The counts of {edges['beyond_noise']:,} of {edges['used']:,} edges in use differ beyond noise."
     paragraphs = [

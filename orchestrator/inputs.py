@@ -14,9 +14,13 @@ from workers.counts.settings import CountSettings
 from workers.sumo import user_files, xml_files
 from workers.sumo.user_files import UserFiles, require_file
 
+LARGE_COUNTS_BYTES = 2_000_000
+
 
 @dataclass
 class Inputs:
+    thorough: bool = False
+    """Whether even large counts are read now. Otherwise their stage finds their problems, and is cached."""
     network: Path | CityDescription | None = None
     sumo_files: UserFiles | None = None
     population_settings: PopulationSettings | None = None
@@ -104,7 +108,7 @@ def _sensors(inputs: Inputs, path: Path, where: str) -> None:
 def _counts(inputs: Inputs, path: Path, where: str) -> None:
     from workers.counts.counts_file import read_counts
 
-    if inputs.count_settings:
+    if inputs.count_settings and (inputs.thorough or path.stat().st_size < LARGE_COUNTS_BYTES):
         read_counts(path, inputs.count_settings)
 
 

@@ -29,7 +29,7 @@ class Variant:
     inputs: Inputs
 
 
-def load_variants(path: Path, overrides: Sequence[str] = ()) -> list[Variant]:
+def load_variants(path: Path, overrides: Sequence[str] = (), *, thorough: bool = False) -> list[Variant]:
     """Raises one InputError with all the problems of the scenario and its files."""
     problems: list[str] = []
     loaded, opened = [], dict[str, Inputs]()
@@ -40,7 +40,7 @@ def load_variants(path: Path, overrides: Sequence[str] = ()) -> list[Variant]:
             [it for it in entries.items() if it[0] in READERS or it[0][0] in ("population", "sensors", "counts")]
         )
         if reading not in opened:
-            opened[reading] = _open_inputs(entries, problems)
+            opened[reading] = _open_inputs(entries, problems, thorough=thorough)
         if scenario:
             loaded.append((sweep.typed(values, scenario), scenario, opened[reading]))
     if (count := sum(scenario.replications for _, scenario, _ in loaded)) > MAX_SIMULATIONS:
@@ -66,8 +66,8 @@ def _chain(path: Path, named_in: str, extended_by: tuple[Path, ...] = ()) -> lis
     return _chain(path.parent / Path(base).expanduser(), named_in, (*extended_by, path.resolve())) + chain
 
 
-def _open_inputs(entries: Entries, problems: list[str]) -> Inputs:
-    inputs = Inputs()
+def _open_inputs(entries: Entries, problems: list[str], *, thorough: bool) -> Inputs:
+    inputs = Inputs(thorough)
     with suppress(ValidationError):
         inputs.population_settings = PopulationSettings.model_validate(nest(entries).get("population"))
     with suppress(ValidationError):

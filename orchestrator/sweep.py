@@ -50,10 +50,12 @@ def expand(entries: Entries) -> Iterator[tuple[Values, Entries]]:
 def typed(values: Values, settings: BaseModel) -> Values:
     """The values as the settings took them. Whole sections and defaults stay as they were written."""
     dumped = settings.model_dump(mode="json")
-    return {
-        key: value if value is None or isinstance(value, dict) else reduce(dict.__getitem__, key.split("."), dumped)
-        for key, value in values.items()
-    }
+
+    def taken(key: str, written: Any) -> Any:
+        found = reduce(lambda section, name: section.get(name, {}), key.split("."), dumped)
+        return written if written is None or isinstance(written, dict) or found == {} else found
+
+    return {key: taken(key, written) for key, written in values.items()}
 
 
 def names_of(variants: Sequence[Values]) -> list[str]:

@@ -100,3 +100,11 @@ def test_one_set_swaps_the_schematic_city_for_a_file(city, monkeypatch):
     monkeypatch.chdir(city)
     scenario = scenario_of(ROOT / "scenarios/namur_100k.yaml", ["network.file=grid.net.xml"])
     assert (scenario.network.builtin, scenario.network.file) == (None, city / "grid.net.xml")
+
+
+def test_large_counts_are_read_in_advance_only_when_validating(tmp_path):
+    write(tmp_path / "counts.csv", "nothing,known\n" + "1,2\n" * 500_000)
+    path = write(tmp_path / "s.yaml", NAMUR + "counts.file: counts.csv")
+    assert len(load_variants(path)) == 1
+    with pytest.raises(InputError, match="has no column"):
+        load_variants(path, thorough=True)

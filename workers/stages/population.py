@@ -23,7 +23,7 @@ from models.population.settings import MAX_PEOPLE, DiaryLayout, Roles, SurveyLay
 from models.road_graph import RoadGraph
 from workers.diaries_file import read_diaries
 from workers.job import Facts, Job
-from workers.survey_file import read_survey
+from workers.survey_file import OUR_COLUMNS, read_survey
 from workers.totals_file import read_totals
 from workers.zones_file import read_zones
 
@@ -44,6 +44,8 @@ def populate(
     torch.set_num_threads(1)
     rng, graph = np.random.default_rng(seed), RoadGraph.load(job.inputs["network"])
     model, notices = PopulationModel.load(job.file("model")), ["The people and their trips are synthetic."]
+    if taken := [it.name for it in model.description.attributes if it.name in OUR_COLUMNS]:
+        raise InputError(f'population.saved_model has learnt a column "{taken[0]}"; the results use that name.')
     zones = read_zones(job.file("zones"), layouts[2], job.facts["network"]) if "zones" in job.inputs else None
     places, streets = find_places(graph, zones)
     places.save(job.output)
