@@ -1,6 +1,7 @@
 """Both strategies on counts from a hidden demand in the schematic Namur, through the command, Ray and SUMO."""
 
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -60,7 +61,7 @@ def test_the_reported_fit_is_that_of_the_simulation(folder):
     )
     rmse = np.sqrt(((cells["count_x"] - cells["count_y"].fillna(0)) ** 2).mean())
     assert results.simulation["count_errors"]["fitted"]["rmse"] == pytest.approx(rmse)
-    assert f"RMSE {rmse:.1f}" in (folder / "screen.txt").read_text()
+    assert re.search(rf"fitted +0 +[\d.]+% +{rmse:.1f} ", (folder / "screen.txt").read_text())
 
 
 def test_held_out_counts_have_no_part_in_the_fit(folder):
