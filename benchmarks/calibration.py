@@ -151,7 +151,7 @@ def capacity(data: Path, home: Path) -> None:
     print("| Network | Trips | Status | Teleported | Mean trip | Mean time loss |", "|---" * 6 + "|", sep="\n")
     for network, demands in (
         ("namur/namur_major.osm", (50_000, 75_000, 100_000, 150_000)),
-        ("brussels/brussels_2013.net.xml.gz", (120_000, 200_000, 280_000, 440_000)),
+        ("brussels/brussels_2013.net.xml.gz", (120_000, 200_000, 280_000)),
         ("brussels/brussels_roads_2013.osm.gz", (120_000,)),
     ):
         for vehicles in demands:

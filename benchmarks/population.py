@@ -1,7 +1,8 @@
 """Population synthesis: `python benchmarks/population.py DATA [PART]...`.
 
 The parts are models, million, diaries, published and peers; by default all but peers, which needs PEER_PYTHON to name
-the interpreter of a separate environment with `ctgan` and `mostlyai-engine`. Each method learns 5% of a population
+the interpreter of a separate environment with `ctgan` and `mostlyai-engine`.
+Each method learns 5% of a population
 and makes as many people as that has. SEEDS (3) and PUBLISHED_STEPS (the default's) shorten a run.
 """
 
