@@ -9,7 +9,7 @@ import pandas as pd
 
 
 def ctgan(sample: pd.DataFrame, people: int, budget_s: float, seed: int) -> tuple[pd.DataFrame, float]:
-    """It has no time limit, so one epoch is timed first to see how many fit."""
+    """It has no time limit, so two short trainings show first how many epochs fit."""
     from ctgan import CTGAN
 
     def trained(epochs: int) -> tuple[CTGAN, float]:
@@ -18,7 +18,9 @@ def ctgan(sample: pd.DataFrame, people: int, budget_s: float, seed: int) -> tupl
         model.fit(sample, list(sample.columns))
         return model, time.perf_counter() - started
 
-    model, seconds = trained(max(1, round(budget_s / trained(1)[1])))
+    trained(1)
+    one_s, four_s = trained(1)[1], trained(4)[1]
+    model, seconds = trained(max(1, 1 + round(3 * (budget_s - one_s) / (four_s - one_s))))
     return model.sample(people), seconds
 
 
