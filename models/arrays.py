@@ -1,6 +1,8 @@
 """Array types, and the few operations on them that numpy lacks."""
 
-from typing import Any
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +11,23 @@ Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
 Texts = NDArray[np.object_]
+
+
+@dataclass(frozen=True)
+class SavedArrays:
+    """A dataclass of arrays, kept in a folder as one file that is named after its class."""
+
+    def save(self, folder: Path) -> None:
+        np.savez(self._file(folder), **{field.name: getattr(self, field.name) for field in fields(self)})
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        with np.load(cls._file(folder)) as arrays:
+            return cls(**arrays)
+
+    @classmethod
+    def _file(cls, folder: Path) -> Path:
+        return folder / f"{cls.__name__.lower()}.npz"
 
 
 def offsets_of(sizes: Ints) -> Ints:

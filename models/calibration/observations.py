@@ -1,22 +1,20 @@
 """Measured counts on the network, and how well simulated ones meet them."""
 
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from models.arrays import Bools, Floats, Ints
+from models.arrays import Bools, Floats, Ints, SavedArrays
 from models.settings import HOUR_S
 
 GOOD_GEH = 5
-FILE = "observations.npz"
 
 
 @dataclass(frozen=True)
-class Observations:
+class Observations(SavedArrays):
     """A site is what one series of counts measures: an edge, or both directions of a road."""
 
     ids: NDArray[np.str_]
@@ -41,14 +39,6 @@ class Observations:
         site_of = dict(zip(self.edge[alone].tolist(), self.site[alone].tolist(), strict=True))
         padded = np.pad(self.counts, ((0, 1), (0, intervals)), constant_values=np.nan)
         return padded[[site_of.get(edge, -1) for edge in edges.tolist()], :intervals]
-
-    def save(self, folder: Path) -> None:
-        np.savez(folder / FILE, **vars(self))
-
-    @classmethod
-    def load(cls, folder: Path) -> Self:
-        with np.load(folder / FILE) as arrays:
-            return cls(**arrays)
 
     def totals(self) -> Floats:
         """Each site's count over the simulated time, with its gaps filled from the profile of all sites."""

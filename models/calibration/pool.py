@@ -2,14 +2,13 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import Self
 
 import numba
 import numpy as np
 from scipy.sparse import csr_array
 
-from models.arrays import Bools, Floats, Ints, offsets_of, ranges
+from models.arrays import Bools, Floats, Ints, SavedArrays, offsets_of, ranges
 from models.journeys import interval_of
 from models.road_graph import RoadGraph
 from models.routing.assignment import Routes
@@ -20,7 +19,7 @@ DEPARTURE_SHIFTS = ((0, 0.45), (900, 0.3), (2400, 0.2), (7200, 0.047), (40_000, 
 
 
 @dataclass(frozen=True)
-class Pool:
+class Pool(SavedArrays):
     trip: Ints
     """For each route, the trip that it serves."""
     length_m: Floats
@@ -106,14 +105,6 @@ class Pool:
         inside, intervals = interval >= 0, len(bounds_s) - 1
         cells = (row * intervals + interval)[inside], np.repeat(np.arange(len(passes)), passes)[inside]
         return csr_array((np.ones(inside.sum()), cells), shape=(len(edges) * intervals, len(passes)))
-
-    def save(self, folder: Path) -> None:
-        np.savez(folder / "pool.npz", **{name: getattr(self, name) for name in self.__dataclass_fields__})
-
-    @classmethod
-    def load(cls, folder: Path) -> Self:
-        with np.load(folder / "pool.npz") as arrays:
-            return cls(**arrays)
 
 
 def _sums(values: Floats | Bools, offsets: Ints) -> Floats:

@@ -1,13 +1,11 @@
 """Days from trip diaries: each synthetic person lives the day of a respondent like them."""
 
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from models.arrays import Bools, Floats, Ints, ranges
+from models.arrays import Bools, Floats, Ints, SavedArrays, ranges
 from models.demand.day_plans import Legs, Travellers
 from models.demand.destinations import Destinations
 from models.population.coding import row_numbers
@@ -21,7 +19,7 @@ SHIFT_S = 420.0
 
 
 @dataclass(frozen=True)
-class Diaries:
+class Diaries(SavedArrays):
     traits: Ints
     """(respondents, traits)."""
     weight: Floats
@@ -81,14 +79,6 @@ class Diaries:
             free = now[~to_base & (purpose[now] != "home")]
             destination[free] = destinations.at_distance(origin[free], distance_m[free], "errand")
         return origin, destination
-
-    def save(self, folder: Path) -> None:
-        np.savez(folder / "diaries.npz", **vars(self))
-
-    @classmethod
-    def load(cls, folder: Path) -> Self:
-        with np.load(folder / "diaries.npz") as arrays:
-            return cls(**arrays)
 
 
 def traits_of(travellers: Travellers) -> Ints:

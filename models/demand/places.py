@@ -1,8 +1,6 @@
 """Where trips can start and end: streets with their residents and jobs, and the network's gateways."""
 
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Self
 
 import numpy as np
 import shapely
@@ -11,7 +9,7 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import breadth_first_order, connected_components
 from scipy.spatial import KDTree
 
-from models.arrays import Bools, Floats, Ints
+from models.arrays import Bools, Floats, Ints, SavedArrays
 from models.demand.zones import Zones
 from models.errors import InputError
 from models.road_graph import RoadGraph
@@ -23,7 +21,7 @@ DENSITY_CELL_M = 250.0
 
 
 @dataclass(frozen=True)
-class Places:
+class Places(SavedArrays):
     """A car can get from any place to any other. A street is one edge; a gateway is a way in and a way out."""
 
     origin_edge: Ints
@@ -39,14 +37,6 @@ class Places:
         order = np.argsort(self.destination_edge)
         found = order[np.searchsorted(self.destination_edge[order], destination_edges)]
         return np.where(destination_edges < 0, -1, found)
-
-    def save(self, folder: Path) -> None:
-        np.savez(folder / "places.npz", **vars(self))
-
-    @classmethod
-    def load(cls, folder: Path) -> Self:
-        with np.load(folder / "places.npz") as arrays:
-            return cls(**arrays)
 
 
 def find_places(graph: RoadGraph, zones: Zones | None = None) -> tuple[Places, "csr_array[np.float64]"]:

@@ -26,7 +26,7 @@ class Autoregressive(nn.Module):
         self.heads = nn.ModuleList(nn.Linear(WIDTH, size) for size in sizes)
 
     def _effects(self, codes: Tensor) -> Tensor:
-        return nn.functional.embedding(codes + starts_of(self.sizes)[: codes.shape[1]].to(codes.device), self.effects)
+        return nn.functional.embedding(codes + starts_of(self.sizes).to(codes.device), self.effects)
 
     def _logits(self, attribute: int, known: Tensor, kept: Tensor | float = 1) -> Tensor:
         logits: Tensor = self.heads[attribute](torch.relu(known + self.biases[attribute]) * kept)

@@ -39,9 +39,9 @@ class Regularisers:
 
     def __init__(self, sample: Sample, space: Tensor) -> None:
         self._sample, self._space = sample, space
-        self._distinct = torch.unique(sample.codes, dim=0)
+        distinct = torch.unique(sample.codes, dim=0)
         self._gram = space @ space.T
-        self._all = self._neighbours(self._distinct) if len(self._distinct) <= MOST_NEIGHBOURS else None
+        self._all = self._neighbours(distinct) if len(distinct) <= MOST_NEIGHBOURS else None
 
     def _neighbours(self, codes: Tensor) -> tuple[Tensor, Tensor]:
         rows = one_hot(codes, self._sample.sizes)

@@ -42,16 +42,17 @@ class Trainer:
         self,
         phase: str,
         steps: int,
-        step: Callable[[int], bool | None],
+        step: Callable[[int], None],
         networks: Sequence[nn.Module],
         optimisers: Sequence[Optimizer],
     ) -> None:
-        """Call `step` with each number, or until it returns True. All that it changes must be in these objects."""
+        """Call `step` with each number. All that it changes must be in these objects."""
         path, state = self.checkpoints and self.checkpoints / f"{phase}.safetensors", nn.ModuleList(networks)
         done, saved_at = _restore(path, state, optimisers) if path and path.exists() else 0, time.monotonic()
         while done < steps:
             self.start(f"{phase} {done}")
-            done = steps if step(done) else done + 1
+            step(done)
+            done += 1
             self.report(done / steps, f"{phase}, step {done:,} of {steps:,}")
             if path and (done == steps or time.monotonic() - saved_at > CHECKPOINT_EVERY_S):
                 _save(path, done, state, optimisers)
