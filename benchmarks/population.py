@@ -1,9 +1,8 @@
 """Population synthesis: `python benchmarks/population.py DATA [PART]...`.
 
-The parts are models, million, diaries, published and peers; by default all but peers, which needs PEER_PYTHON to name
-the interpreter of a separate environment with `ctgan` and `mostlyai-engine`.
-Each method learns 5% of a population
-and makes as many people as that has. SEEDS (3) and PUBLISHED_STEPS (the default's) shorten a run.
+The parts are models, critic, million, diaries, published and peers; by default all but peers, which needs PEER_PYTHON
+to name the interpreter of a separate environment with `ctgan` and `mostlyai-engine`. Each method learns 5% of a
+population and makes as many people as that has. SEEDS (3) and PUBLISHED_STEPS (the default's) shorten a run.
 """
 
 import os
@@ -12,13 +11,14 @@ import sys
 import time
 from itertools import pairwise
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
 import torch
 from measure import command, print_table, scenario, scratch_home, submit
 
-from models.population import encoders, scores
+from models.population import encoders, scores, wgan
 from models.population.coding import encode
 from models.population.model import PopulationModel
 from models.population.settings import ModelSettings
@@ -57,9 +57,9 @@ def ours(data: Path, name: str, refinements: list[bool], **settings: object) -> 
     """A row of means over the seeds for each way of drawing, ending with the seconds of training."""
     figures = []
     for seed in SEEDS:
-        (people, sample), started = split(data, name, seed), time.perf_counter()
+        (people, sample), started = split(data, name, seed), time.process_time()
         model = PopulationModel.fit(sample, np.ones(len(sample)), ModelSettings(**settings), Trainer(seed))
-        seconds, rng = time.perf_counter() - started, np.random.default_rng(seed)
+        seconds, rng = time.process_time() - started, np.random.default_rng(seed)
         figures.append(
             [[*scored(model.sample(len(people), rng, refined=it), people, sample), seconds] for it in refinements]
         )
@@ -74,6 +74,13 @@ def models(data: Path, home: Path) -> None:
         for refined, row in zip(ways, ours(data, name, ways, model=model), strict=True)
     )
     print_table(["Population", "Model", "Refined", *SHOWN.values(), "Training"], rows)
+
+
+def critic(data: Path, home: Path) -> None:
+    """`wgan` with the same further steps of likelihood, but deaf to its critic."""
+    with patch.object(wgan, "generator_loss", return_value=0), patch.object(wgan, "CRITIC_STEPS", 0):
+        rows = ([name, *ours(data, name, [False], model="wgan")[0]] for name in POPULATIONS)
+        print_table(["Population", *SHOWN.values(), "Training"], rows)
 
 
 def published(data: Path, home: Path) -> None:
@@ -102,6 +109,7 @@ def published(data: Path, home: Path) -> None:
 def peers(data: Path, home: Path) -> None:
     def rows():
         for name in POPULATIONS:
+            yield [name, "`autoregressive`", *ours(data, name, [True], model="autoregressive")[0]]
             for peer in ("tabular_argn", "ctgan"):
                 figures = []
                 for seed in SEEDS:
@@ -183,7 +191,7 @@ def diaries(data: Path, home: Path) -> None:
 
 if __name__ == "__main__":
     torch.set_num_threads(1)
-    parts = {part.__name__: part for part in (models, million, diaries, published, peers)}
+    parts = {part.__name__: part for part in (models, critic, million, diaries, published, peers)}
     with scratch_home() as home:
         for name in sys.argv[2:] or list(parts)[:-1]:
             print(f"\n## {name}", flush=True)

@@ -144,12 +144,10 @@ class VariantPlan:
             size=population.size,
             refine=population.refine,
             roles=population.narrowed_to(Roles),
-            layouts=(
-                layout,
-                totals.narrowed_to(TotalsLayout),
-                zones.narrowed_to(ZoneProperties),
-                diaries.narrowed_to(DiaryLayout),
-            ),
+            survey_layout=layout,
+            totals_layout=totals.narrowed_to(TotalsLayout),
+            zone_properties=zones.narrowed_to(ZoneProperties),
+            diary_layout=diaries.narrowed_to(DiaryLayout),
             seed=self._seed("population"),
             **demand,
         )

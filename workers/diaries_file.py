@@ -19,8 +19,8 @@ LONGEST_DRIVE_M = 1_000_000
 """Longer trips are flights, or slips of the pen."""
 
 
-def read_diaries(path: Path, layout: DiaryLayout, survey: Survey, roles: Roles) -> Diaries:
-    """A respondent without a row stayed at home."""
+def read_diaries(path: Path, layout: DiaryLayout, survey: Survey, roles: Roles) -> tuple[Diaries, list[str]]:
+    """With notices of what was left out. A respondent without a row stayed at home."""
     person = roles.columns.person
     needed = [person, layout.depart, layout.purpose, layout.mode, layout.distance]
     table = read_table(path, needed)
@@ -37,6 +37,12 @@ def read_diaries(path: Path, layout: DiaryLayout, survey: Survey, roles: Roles) 
         raise InputError(
             f'{path.name}: most people, such as "{table[person][respondent < 0].iloc[0]}", are not in the survey.'
         )
+    strangers = table[person][respondent < 0]
+    notices = [
+        f'{len(strangers):,} of the {len(table):,} trips in {path.name} are left out: their people, such as "{first}", '
+        "are not in the survey."
+        for first in strangers.head(1)
+    ]
 
     problems = cells.Problems(path.name)
     clock = table[layout.depart].str.extract(r"^(\d+):([0-5]\d)(?::\d\d)?$").astype(float)
@@ -78,7 +84,7 @@ def read_diaries(path: Path, layout: DiaryLayout, survey: Survey, roles: Roles) 
     )
     trips = trips[respondent >= 0].sort_values(["respondent", "depart_s"], kind="stable")
     origin = trips["origin"].fillna(trips.groupby("respondent")["purpose"].shift(fill_value="home"))
-    return Diaries(
+    diaries = Diaries(
         traits_of(Travellers.of(with_roles(survey.people, roles, np.random.default_rng(0)))),
         survey.weights,
         offsets_of(np.bincount(trips["respondent"], minlength=len(survey.weights))),
@@ -88,3 +94,4 @@ def read_diaries(path: Path, layout: DiaryLayout, survey: Survey, roles: Roles) 
         trips["distance_m"].to_numpy(float),
         trips["drives"].to_numpy(bool),
     )
+    return diaries, notices

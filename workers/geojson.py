@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 import shapely
 from numpy.typing import NDArray
-from pyproj import Proj
 
 from workers.job import Facts
+from workers.projection import to_degrees
 
 LOCAL_METRES = {"type": "name", "properties": {"name": 'LOCAL_CS["SUMO network",UNIT["metre",1]]'}}
 
@@ -21,13 +21,7 @@ def write_features(
     """In longitude and latitude or, for a network that is not geo-referenced, in its own metres."""
     head: Facts = {"type": "FeatureCollection", "notices": list(notices)}
     if network["projection"]:
-        projection = Proj(network["projection"])
-
-        def to_degrees(xy: NDArray[np.float64]) -> NDArray[np.float64]:
-            x, y = (xy - network["offset"]).T
-            return np.column_stack(projection(x, y, inverse=True)).round(6)
-
-        shapes = shapely.transform(shapes, to_degrees)
+        shapes = shapely.transform(shapes, lambda xy: to_degrees(xy, network))
     else:
         head["crs"] = LOCAL_METRES
     features = (

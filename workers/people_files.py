@@ -8,7 +8,7 @@ import pandas as pd
 from models.errors import InputError
 from models.population import controls, scores
 from models.population.coding import categories, usual_cuts
-from models.population.settings import MAX_PEOPLE, DrawSettings, SurveyLayout
+from models.population.settings import DrawSettings, SurveyLayout
 from workers.sumo.user_files import require_file
 from workers.survey_file import attributes_of, split_off_weights
 from workers.table_file import read_table, require_columns
@@ -25,8 +25,7 @@ def draw_people(model_file: Path, settings: DrawSettings, seed: int) -> pd.DataF
     if settings.totals.file:
         require_file(settings.totals.file, "totals.file")
         totals = read_totals(settings.totals.file, settings.totals)
-        if not 0 < (size := settings.size or round(totals.people.sum())) <= MAX_PEOPLE:
-            raise InputError(f"{totals.file_name} has {size:,} people; it takes 1 to {MAX_PEOPLE:,}. Give --size.")
+        size = totals.size(settings.size)
         pool = model.sample(controls.pool_size(size), rng, refined=settings.refine)
         chosen, cell, unmet = controls.choose(pool, totals, size, rng)
         people, notices = pool.take(chosen).reset_index(drop=True), notices + unmet

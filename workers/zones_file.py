@@ -6,8 +6,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import shapely
-from numpy.typing import NDArray
-from pyproj import Proj
 
 from models.demand.zones import Zones
 from models.errors import InputError
@@ -15,6 +13,7 @@ from models.population.settings import ZoneProperties
 from models.settings import column_name
 from workers import cells
 from workers.job import Facts
+from workers.projection import to_metres
 from workers.table_file import MAX_BYTES, require_columns
 
 
@@ -47,11 +46,5 @@ def read_zones(path: Path, names: ZoneProperties, network: Facts | None = None) 
     if network and network["projection"]:
         if (np.abs(shapely.get_coordinates(shapes)) > (180, 90)).any():
             raise InputError(f"{path.name} is not in longitude and latitude. Save it in WGS 84 (EPSG:4326).")
-        projection = Proj(network["projection"])
-
-        def to_metres(degrees: NDArray[np.float64]) -> NDArray[np.float64]:
-            xy: NDArray[np.float64] = np.column_stack(projection(degrees[:, 0], degrees[:, 1])) + network["offset"]
-            return np.clip(xy, -1e9, 1e9)
-
-        shapes = shapely.transform(shapes, to_metres)
+        shapes = shapely.transform(shapes, lambda degrees: to_metres(degrees, network))
     return Zones(ids.to_numpy(object), np.asarray(shapely.make_valid(shapes)), *(it.to_numpy(float) for it in amounts))

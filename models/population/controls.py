@@ -11,6 +11,7 @@ import pandas as pd
 from models.arrays import Bools, Floats, Ints
 from models.errors import InputError
 from models.population.refinement import round_systematically
+from models.population.settings import MAX_PEOPLE
 from models.population.spans import matching, span_of
 
 FEWEST_TO_CHOOSE_FROM = 50_000
@@ -25,6 +26,14 @@ class Totals:
     """Words and ranges."""
     people: Floats
     zone: pd.Series | None
+
+    def size(self, wanted: int | None) -> int:
+        """How many people to draw: as many as they count, unless another number is wanted."""
+        size = wanted or round(self.people.sum())
+        if not 0 < size <= MAX_PEOPLE or not self.people.any():
+            counted = f"{self.file_name} counts {self.people.sum():,.0f} people that can be placed"
+            raise InputError(f"{counted}; a population has 1 to {MAX_PEOPLE:,}. For a sample of them, give a size.")
+        return size
 
 
 def pool_size(size: int) -> int:

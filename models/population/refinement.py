@@ -1,7 +1,9 @@
 """From a model's distribution to a population: without the least plausible rows, true to the survey's tables."""
 
+from bisect import bisect
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import combinations
 from typing import Self
 
@@ -14,7 +16,7 @@ IMPOSSIBLE_IF_EXPECTED = 10
 """A pair of values that chance alone would put this often in the survey, yet never occurs, cannot occur."""
 MOST_PAIRS = 100
 SWEEPS = 3
-SLACKS = (0.016, 0.008, 0.004, 0.002, 0.0)
+SLACKS = (*np.geomspace(0.064, 0.001, 15), 0.0)
 """Cells of two-way tables with a smaller share than the slack are met only loosely. The first that will do is taken."""
 MOST_MISS = 0.5
 """As a share of the variance that the survey's tables have from sampling alone."""
@@ -93,18 +95,22 @@ def _rake(start: Floats, tables: list[tuple[Ints, Floats, bool]], respondents: f
     Meeting every small cell exactly would only bring back unlikely rows, to reproduce the survey's noise.
     """
     noise = sum(float(target @ (1 - target)) for _, target, loose in tables if loose) / respondents
-    for slack in SLACKS:
+
+    @cache
+    def raked(slack: float) -> Floats:
         weights, forces = start / start.sum(), [np.zeros(len(target)) for _, target, _ in tables]
         for (cell, target, loose), force in SWEEPS * list(zip(tables, forces, strict=True)):
             have = np.bincount(cell, weights, len(target)) + 1e-300
             change = (np.log((target + 1e-300) / have) * have - loose * slack * force) / (have + loose * slack)
             force += change
             weights *= np.exp(change).take(cell)
-        weights /= weights.sum()
-        misses = (np.bincount(cell, weights, len(target)) - target for cell, target, loose in tables if loose)
-        if sum(float(it @ it) for it in misses) <= MOST_MISS * noise:
-            break
-    return np.asarray(weights)
+        return np.asarray(weights / weights.sum())
+
+    def will_do(slack: float) -> bool:
+        misses = (np.bincount(cell, raked(slack), len(target)) - target for cell, target, loose in tables if loose)
+        return sum(float(it @ it) for it in misses) <= MOST_MISS * noise
+
+    return raked(SLACKS[bisect(SLACKS, False, hi=len(SLACKS) - 1, key=will_do)])
 
 
 def round_systematically(expected: Floats, rng: np.random.Generator) -> Ints:

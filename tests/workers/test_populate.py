@@ -119,10 +119,13 @@ def test_people_live_the_days_of_respondents_like_them_and_passengers_are_not_ca
     people = [f"{kind}{number},{row}" for kind, row in kinds.items() for number in range(10)]
     trips = [f"{kind}{number},{trip}" for kind, day in days.items() for number in range(10) for trip in day]
     write(city / "people.csv", "\n".join(["person_id,age,employment,licence,cars", *people]))
+    trips.append("stranger,3:00,work,car_1,n/a,0.5")
     write(city / "trips.csv", "\n".join(["person_id,depart_min,purpose,mode,role,distance_km", *trips]))
     population = "survey: people.csv, model: resampling, diaries.file: trips.csv"
     driven = scenario(population, "trips")[0].query("kind == 'resident'")
-    driven = driven.merge(scenario(population)[0], on="person_id")
+    people, facts = scenario(population)
+    assert '1 of the 61 trips in trips.csv are left out: their people, such as "stranger"' in " ".join(facts["notices"])
+    driven = driven.merge(people, on="person_id")
     assert len(driven) > 150 and set(driven["employment"]) == {"employed"}
     assert (driven.groupby("purpose")["depart"].mean() / 3600).to_dict() == pytest.approx(
         {"work": 7, "home": 18}, abs=0.05

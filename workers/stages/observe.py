@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from pyproj import Proj
 
 from models import tables
 from models.arrays import Floats
@@ -19,6 +18,7 @@ from workers.counts.counts_file import read_counts
 from workers.counts.sensors_file import read_sensors
 from workers.counts.settings import CountMapping
 from workers.job import Facts, Job
+from workers.projection import to_metres
 from workers.sumo.settings import MAX_INTERVALS
 
 URBAN_LANE_PER_HOUR, FAST_LANE_PER_HOUR, FAST_FROM_MS = 2000, 2600, 20
@@ -80,11 +80,7 @@ def _locate(
     """A row for each edge of each sensor. `site_id` is null for a sensor that cannot be used."""
     xy = np.full((len(sensors), 2), np.nan)
     if network["projection"]:
-        xy = (
-            np.column_stack(Proj(network["projection"])(sensors["lon"].to_numpy(), sensors["lat"].to_numpy()))
-            + network["offset"]
-        )
-        xy[np.isinf(xy)] = 1e9
+        xy = to_metres(sensors[["lon", "lat"]].to_numpy(float), network)
     elif (sensors["edge_id"] == "").all():
         raise InputError("sensors.file gives coordinates, but the network is not geo-referenced. Give each an edge_id.")
     matches = Locator(graph, mapping.max_distance).locate(sensors, xy)

@@ -19,7 +19,7 @@ from models.errors import InputError, did_you_mean
 from models.population import controls, scores
 from models.population.model import PopulationModel
 from models.population.roles import with_roles
-from models.population.settings import MAX_PEOPLE, DiaryLayout, Roles, SurveyLayout, TotalsLayout, ZoneProperties
+from models.population.settings import DiaryLayout, Roles, SurveyLayout, TotalsLayout, ZoneProperties
 from models.road_graph import RoadGraph
 from workers.diaries_file import read_diaries
 from workers.job import Facts, Job
@@ -34,7 +34,10 @@ def populate(
     size: int | None,
     refine: bool,
     roles: Roles,
-    layouts: tuple[SurveyLayout, TotalsLayout, ZoneProperties, DiaryLayout],
+    survey_layout: SurveyLayout,
+    totals_layout: TotalsLayout,
+    zone_properties: ZoneProperties,
+    diary_layout: DiaryLayout,
     traffic: TrafficSettings,
     begin_s: int,
     end_s: int,
@@ -46,17 +49,17 @@ def populate(
     model, notices = PopulationModel.load(job.file("model")), ["The people and their trips are synthetic."]
     if taken := [it.name for it in model.description.attributes if it.name in OUR_COLUMNS]:
         raise InputError(f'population.saved_model has learnt a column "{taken[0]}"; the results use that name.')
-    zones = read_zones(job.file("zones"), layouts[2], job.facts["network"]) if "zones" in job.inputs else None
+    zones = read_zones(job.file("zones"), zone_properties, job.facts["network"]) if "zones" in job.inputs else None
     places, streets = find_places(graph, zones)
     places.save(job.output)
     demand = Demand(traffic, places, begin_s, end_s)
     if "diaries" in job.inputs:
-        diaries = read_diaries(
-            job.file("diaries"), layouts[3], read_survey(job.file("survey"), layouts[0], roles), roles
-        )
+        survey = read_survey(job.file("survey"), survey_layout, roles)
+        diaries, left_out = read_diaries(job.file("diaries"), diary_layout, survey, roles)
+        notices += left_out
         diaries.save(job.output)
         demand = replace(demand, diaries=diaries)
-    totals = read_totals(job.file("totals"), layouts[1]) if "totals" in job.inputs else None
+    totals = read_totals(job.file("totals"), totals_layout) if "totals" in job.inputs else None
     if (off_map := streets.sum(axis=1) == 0).any():
         notices.append(f"{off_map.sum():,} of the {len(off_map):,} zones are off the map, and are left out.")
     zone_of_cell = None
@@ -65,9 +68,7 @@ def populate(
         totals = replace(totals, people=totals.people * (streets.sum(axis=1) > 0)[zone_of_cell])
 
     if totals:
-        size = size or round(totals.people.sum())
-        if not 0 < size <= MAX_PEOPLE or not totals.people.any():
-            raise InputError(f"{totals.file_name} has {size:,} people on the map; it takes 1 to {MAX_PEOPLE:,}.")
+        size = totals.size(size)
     elif size is None:
         pilot = with_roles(model.sample(PILOT_PEOPLE, rng, refined=refine), roles, rng)
         size = demand.people_needed(demand.travellers(pilot, rng), demand.quotas()[0], rng)
