@@ -41,7 +41,7 @@ def read_zones(path: Path, names: ZoneProperties, network: Facts | None = None) 
     problems.check(ids, ids.duplicated(), "different for each zone")
     for name in (names.residents, names.jobs):
         amounts.append(cells.numbers(table[name]))
-        problems.check(table[name], ~(amounts[-1] >= 0), "a number from 0")
+        problems.check(table[name], ~amounts[-1].between(0, 1e12), "a number from 0")
     problems.raise_any()
     if network and network["projection"]:
         if (np.abs(shapely.get_coordinates(shapes)) > (180, 90)).any():

@@ -2,6 +2,7 @@
 
 import torch
 from torch import Tensor, nn
+from torch.nn.utils.fusion import fuse_linear_bn_eval
 
 from models.population import encoders
 from models.population.settings import ModelSettings
@@ -27,6 +28,16 @@ class Generator(nn.Module):
     def forward(self, count: int) -> Tensor:
         logits = self.logits(torch.randn(count, LATENT_SIZE, device=next(self.parameters()).device))
         return torch.cat([part.softmax(dim=1) for part in logits.split(self.sizes, dim=1)], dim=1)
+
+    def normalise(self) -> None:
+        """Without batch normalisation the softmaxes saturate early in training, and most kinds of people are lost."""
+        for place in range(0, 2 * HIDDEN_LAYERS, 2):
+            self.logits[place] = nn.Sequential(self.logits[place], nn.BatchNorm1d(WIDTH))
+
+    def fold(self) -> None:
+        """Back to plain layers, which hold the normalisation as training left it."""
+        for place in range(0, 2 * HIDDEN_LAYERS, 2):
+            self.logits[place] = fuse_linear_bn_eval(*self.logits[place].eval().children())  # type: ignore[arg-type]
 
     @torch.no_grad()
     def draw(self, count: int) -> Tensor:
@@ -66,6 +77,7 @@ def fit(sample: Sample, trainer: Trainer, settings: ModelSettings) -> Generator:
         regularisers = Regularisers(sample, encoders.space_of(encoders.pretrain(sample, trainer, settings.space)))
     trainer.start("critic")
     networks = generator, critic = Generator(sample.sizes), layers(sum(sample.sizes), WIDTH, HIDDEN_LAYERS, 1)
+    generator.normalise()
     optimisers = [
         torch.optim.Adam(it.to(device).parameters(), LEARNING_RATE, (0.5, 0.9), fused=True) for it in networks
     ]
@@ -78,5 +90,12 @@ def fit(sample: Sample, trainer: Trainer, settings: ModelSettings) -> Generator:
         fake = generator(BATCH_SIZE)
         descend(optimisers[0], -critic(fake).mean() + (regularisers(fake) if regularisers else 0))
 
-    trainer.run("critic", settings.training_steps or STEPS, step, networks, optimisers)
+    precision = torch.get_float32_matmul_precision()
+    # Products in bfloat16 take half the time on processors that have it, and their error is far below a batch's noise.
+    torch.set_float32_matmul_precision("medium")
+    try:
+        trainer.run("critic", settings.training_steps or STEPS, step, networks, optimisers)
+    finally:
+        torch.set_float32_matmul_precision(precision)
+    generator.fold()
     return generator

@@ -18,11 +18,11 @@ MOST_PAIRS = 100
 SWEEPS = 3
 SLACKS = (*np.geomspace(0.064, 0.001, 15), 0.0)
 """Cells of two-way tables with a smaller share than the slack are met only loosely. The first that will do is taken."""
-MOST_MISS = 0.5
+MOST_MISS = 0.6
 """As a share of the variance that the survey's tables have from sampling alone."""
 MODEL_RESPONDENTS = 10.0
 """In each cell of a table, the model's own share weighs as much as so many respondents."""
-RARE = 0.4
+RARE = 0.33
 """Only rows that are expected fewer times than this in the population may be left out."""
 DROPS = (0.35, 0.2, 0.1)
 """The most that they may make up of the model's distribution, in the order in which it is tried."""
