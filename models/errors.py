@@ -15,6 +15,18 @@ class RunError(Exception):
     """Valid input could not be run: an engine failed, hung or is not installed whole."""
 
 
+class CrashError(RunError):
+    """A process died or hung, or the disk was full. Another attempt may succeed."""
+
+    attempts = 3
+
+
+class KilledError(CrashError):
+    """A process was ended from outside, which says less against its input than a crash does."""
+
+    attempts = 6
+
+
 def did_you_mean(word: str, choices: Iterable[str]) -> str:
     """A sentence with the nearest valid spelling and a space before it, or nothing if none is near."""
     spellings = {choice.casefold(): choice for choice in choices}

@@ -1,22 +1,17 @@
 """The command line. Each command imports what it needs, so that none waits for another's libraries."""
 
 import json
-import signal
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from models.errors import InputError
-from orchestrator import population_commands
+from orchestrator import daemon_commands, population_commands, run_commands
 from orchestrator.exits import AsJson, Debug, exit_for, reporting
 
 if TYPE_CHECKING:
     from orchestrator.finished_run import FinishedRun
-    from orchestrator.machine import Machine
-    from orchestrator.plan import Plan
-    from orchestrator.summary import Summary
 
 app = typer.Typer(
     help="Synthesise a city's people, simulate their day in SUMO, and place virtual sensors.",
@@ -27,42 +22,9 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
-Scenarios = Annotated[list[Path], typer.Argument(metavar="SCENARIO...", help="Scenario files (YAML).")]
-Overrides = Annotated[
-    list[str] | None,
-    typer.Option("--set", metavar="KEY=VALUE", help="Override a key, as in demand.vehicles=50000."),
-]
-RUN_HELP = "A run's folder, or its name under ORCHESTRATOR_HOME/runs. RUN:VARIANT picks one variant."
-
-
-@app.command()
-def submit(
-    scenarios: Scenarios,
-    overrides: Overrides = None,
-    out: Annotated[
-        Path | None,
-        typer.Option(metavar="DIR", help="The run's folder; for several scenarios, their parent."),
-    ] = None,
-    as_json: AsJson = False,
-    debug: Debug = False,
-) -> None:
-    """Run scenarios, and print a summary of each."""
-    for number in (signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(number) is not signal.SIG_IGN:
-            signal.signal(number, signal.default_int_handler)
-    with reporting(debug):
-        plans, machine = _plan(scenarios, overrides or [])
-        from orchestrator import submission
-
-        runs = submission.submit(plans, out, machine)
-        for run in runs:
-            for failure in run.failures if debug else ():
-                typer.echo(failure.trace, err=True)
-            if not run.bad_input:
-                _show(run.summary, run.folder, as_json)
-        if problems := [problem for run in runs for problem in run.bad_input]:
-            raise InputError(*problems)
-    exit_for({run.summary["status"] for run in runs})
+app.add_typer(run_commands.app)
+app.add_typer(daemon_commands.app)
+RUN_HELP = "A run's folder, or its id. RUN:VARIANT picks one variant."
 
 
 @app.command()
@@ -82,7 +44,7 @@ def match(
         from orchestrator.rematch import rematch
 
         summary = rematch(finished, overrides or [], out.resolve(), lambda text: typer.echo(text, err=True))
-        _show(summary, out.resolve(), as_json)
+        run_commands.show_summary(summary, out.resolve(), as_json)
     exit_for({summary["status"]})
 
 
@@ -99,15 +61,6 @@ def compare(
     with reporting(debug):
         for found in comparison.compare(_open(first), _open(second)):
             typer.echo(json.dumps(found) if as_json else comparison.describe(found))
-
-
-@app.command()
-def validate(scenarios: Scenarios, overrides: Overrides = None, debug: Debug = False) -> None:
-    """Check scenarios and the files that they name, without running anything."""
-    with reporting(debug):
-        _plan(scenarios, overrides or [], thorough=True)
-    for path in scenarios:
-        typer.echo(f"{path}: valid")
 
 
 app.add_typer(population_commands.app, name="population")
@@ -143,31 +96,8 @@ def collect(
         )
 
 
-def _plan(paths: list[Path], overrides: list[str], *, thorough: bool = False) -> tuple[list["Plan"], "Machine"]:
-    from orchestrator.machine import read_machine
-    from orchestrator.plan import Plan
-    from orchestrator.scenario_file import load_variants
-
-    machine, plans = read_machine(), []
-    problems: list[str] = []
-    for path in paths:
-        try:
-            plans.append(Plan(load_variants(path, overrides, thorough=thorough), machine))
-        except InputError as error:
-            problems += error.args
-    if problems:
-        raise InputError(*dict.fromkeys(problems))
-    return plans, machine
-
-
 def _open(run: str) -> "FinishedRun":
     from orchestrator.finished_run import FinishedRun
     from orchestrator.machine import read_machine
 
-    return FinishedRun(run, read_machine().home / "runs")
-
-
-def _show(summary: "Summary", folder: Path, as_json: bool) -> None:
-    from orchestrator import screen
-
-    typer.echo(json.dumps(summary | {"folder": str(folder)}) if as_json else f"\n{screen.describe(summary, folder)}")
+    return FinishedRun(run, read_machine().home)

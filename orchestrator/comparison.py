@@ -12,6 +12,7 @@ from orchestrator import figures
 from orchestrator.entries import Entry, entries_of
 from orchestrator.finished_run import FinishedRun
 from orchestrator.summary import Summary
+from orchestrator.text_table import as_text
 from orchestrator.yaml_file import Document
 
 FIGURES = {
@@ -39,7 +40,7 @@ def compare(first: FinishedRun, second: FinishedRun) -> Iterator[Summary]:
     for a, b in pairs:
         sides = (first, a), (second, b)
         values = [_figures(side) for side in sides]
-        settings = [entries_of(Document("", it["scenario"]), Path()) for it in (a, b)]
+        settings = [entries_of(Document("", it["scenario"]), Path) for it in (a, b)]
         written = {".".join(key): [_text(it.get(key)) for it in settings] for key in settings[0] | settings[1]}
         yield {
             "runs": [{"folder": str(run.folder), "variant": it["name"], "status": it["status"]} for run, it in sides],
@@ -73,8 +74,8 @@ def describe(found: Summary) -> str:
         ],
         [f"{key}: {a or 'not set'} → {b or 'not set'}" for key, (a, b) in found["settings"].items()]
         + ([] if found["same_inputs"] else ["The runs read different input files."]),
-        figures.as_text(figures.table(columns, (it | {"label": FIGURES[key]} for key, it in found["figures"].items()))),
-        [verdict, *figures.as_text(figures.table(columns, (it | {"label": it["edge_id"]} for it in edges["largest"])))],
+        as_text(figures.table(columns, (it | {"label": FIGURES[key]} for key, it in found["figures"].items()))),
+        [verdict, *as_text(figures.table(columns, (it | {"label": it["edge_id"]} for it in edges["largest"])))],
         [f"Note: {notice}" for notice in found["notices"]],
     ]
     return "\n\n".join("\n".join(lines) for lines in paragraphs if lines) + "\n"

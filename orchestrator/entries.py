@@ -27,18 +27,21 @@ REPLACES: dict[Key, list[Key]] = {
 """A key displaces these when they are inherited. Otherwise it is an error to have both."""
 
 
+Locate = Callable[[str], Path]
+"""From the name of a file, as it is written, to the file."""
+
+
 @dataclass(frozen=True)
 class Entry:
     value: Any
     where: str
-    folder: Path
-    """What its paths are relative to."""
+    locate: Locate
 
 
 Entries = dict[Key, Entry]
 
 
-def entries_of(document: Document, folder: Path) -> Entries:
+def entries_of(document: Document, locate: Locate) -> Entries:
     """Each value under its full key. `a.b: 1` is the same as `a: {b: 1}`."""
 
     def flatten(value: Any, written: Key, key: Key) -> Iterator[tuple[Key, Entry]]:
@@ -50,19 +53,23 @@ def entries_of(document: Document, folder: Path) -> Entries:
         if key == ("demand", "files") and isinstance(value, str):
             value = [value]
         names_files = key in READERS and key[-1] != "builtin"
-        yield key, Entry(_anchor(value, folder) if names_files else value, document.where(written), folder)
+        yield key, Entry(_anchor(value, locate) if names_files else value, document.where(written), locate)
 
     return dict(flatten(document.content, (), ()))
 
 
-def from_overrides(overrides: Sequence[str], problems: list[str]) -> Iterator[Entries]:
+def _from_here(name: str) -> Path:
+    return Path(name).expanduser().absolute()
+
+
+def from_overrides(overrides: Sequence[str], problems: list[str], locate: Locate = _from_here) -> Iterator[Entries]:
     for override in overrides:
         key, equals, text = override.partition("=")
         try:
             if not equals or not key.strip():
                 raise InputError(f"--set {override}: should be KEY=VALUE, such as demand.vehicles=50000.")
             content = {key.strip(): yaml_file.parse(text, f"--set {key}").content}
-            yield entries_of(Document("--set", content), Path.cwd())
+            yield entries_of(Document("--set", content), locate)
         except InputError as error:
             problems += error.args
 
@@ -70,7 +77,7 @@ def from_overrides(overrides: Sequence[str], problems: list[str]) -> Iterator[En
 def choices_of(key: Key, swept: Entry) -> list[Entries]:
     """What each value of one of the sweep's entries sets."""
     values = swept.value if isinstance(swept.value, list) else []
-    return [entries_of(Document(swept.where, {".".join(key[1:]): value}), swept.folder) for value in values]
+    return [entries_of(Document(swept.where, {".".join(key[1:]): value}), swept.locate) for value in values]
 
 
 def merge(layers: Iterable[Entries]) -> Entries:
@@ -112,7 +119,7 @@ def under(key: Key, section: Key) -> bool:
     return key[: len(section)] == section
 
 
-def _anchor(value: Any, folder: Path) -> Any:
+def _anchor(value: Any, locate: Locate) -> Any:
     if isinstance(value, list):
-        return [_anchor(item, folder) for item in value]
-    return folder / Path(value).expanduser() if isinstance(value, str) else value
+        return [_anchor(item, locate) for item in value]
+    return locate(value) if isinstance(value, str) else value

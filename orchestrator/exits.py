@@ -1,5 +1,7 @@
 """How a command ends: its exit code, and what it says of a failure."""
 
+import signal
+import sqlite3
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -21,8 +23,19 @@ class Exit(IntEnum):
     INTERRUPTED = 130
 
 
-def exit_for(statuses: set[str]) -> None:
-    raise typer.Exit(Exit.FAILED if "failed" in statuses else Exit.UNHEALTHY if "unhealthy" in statuses else 0)
+def exit_for(states: set[str]) -> None:
+    if "refused" in states:
+        raise typer.Exit(Exit.BAD_INPUT)
+    raise typer.Exit(
+        Exit.FAILED if states - {"healthy", "unhealthy"} else Exit.UNHEALTHY if "unhealthy" in states else 0
+    )
+
+
+def interrupt_on_signals() -> None:
+    """Being told to end is the same as Ctrl-C."""
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) is not signal.SIG_IGN:
+            signal.signal(number, signal.default_int_handler)
 
 
 @contextmanager
@@ -30,10 +43,10 @@ def reporting(debug: bool) -> Iterator[None]:
     """Turn a failure into its message and exit code."""
     try:
         yield
-    except KeyboardInterrupt:
-        typer.echo("Interrupted. Finished work is kept, so the same command resumes.", err=True)
+    except KeyboardInterrupt as error:
+        typer.echo(f"Interrupted. {str(error) or 'Finished work is kept, so the same command resumes.'}", err=True)
         raise typer.Exit(Exit.INTERRUPTED) from None
-    except (InputError, RunError, OSError) as error:
+    except (InputError, RunError, OSError, sqlite3.OperationalError) as error:
         if debug:
             traceback.print_exc()
         typer.echo(str(error), err=True)

@@ -4,9 +4,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from orchestrator.summary import Summary
 from orchestrator.sweep import BASE
+from orchestrator.text_table import Table
 
-Table = list[list[str]]
-"""The first row is the head, and the first column names the rows."""
 Columns = Mapping[str, Callable[[Summary], str]]
 NONE = "–"
 
@@ -29,12 +28,6 @@ def of_variant(entry: Summary) -> str:
 
 def table(columns: Columns, rows: Iterable[Summary]) -> Table:
     return [list(columns), *([cell(row) for cell in columns.values()] for row in rows)]
-
-
-def as_text(rows: Table) -> list[str]:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = ("  ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]).rstrip() for name, *cells in rows)
-    return list(lines) if len(rows) > 1 else []
 
 
 def vehicles(simulations: Sequence[Summary]) -> Table:

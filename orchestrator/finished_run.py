@@ -2,24 +2,28 @@
 
 import json
 import re
+from contextlib import suppress
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from models.errors import InputError, did_you_mean
-from orchestrator.run_folder import SUMMARY
+from orchestrator.desk import HomeDesk
+from orchestrator.publishing import SUMMARY
+from orchestrator.queue import database
+from orchestrator.queue.history import History, UnknownRunError
 from orchestrator.summary import FORMAT_VERSION, SHARED, Summary, of_variants, over_replications
 from orchestrator.sweep import BASE
 
 
 class FinishedRun:
-    def __init__(self, named: str, runs: Path) -> None:
-        """`named` is a folder, or the name of one in `runs`. `:VARIANT` after it picks one variant."""
+    def __init__(self, named: str, home: Path) -> None:
+        """`named` is a folder, or a run of the home. `:VARIANT` after it picks one variant."""
         place, _, wanted = named.rpartition(":")
         if not place or Path(named).exists():
             place, wanted = named, ""
-        self.folder = Path(place) if Path(place).exists() or not (runs / place).exists() else runs / place
+        self.folder = _find(place, home)
         self.summary = _read_summary(self.folder)
         self.variants: list[Summary] = [it for it in self.summary["variants"] if wanted in ("", it["name"])]
         if not self.variants:
@@ -46,6 +50,14 @@ class FinishedRun:
             return pq.read_table(path, columns=columns, filters=[("variant", "=", variant["name"])], partitioning=None)
         except (pa.ArrowException, OSError) as error:
             raise InputError(f"{path} is damaged: {error}") from None
+
+
+def _find(place: str, home: Path) -> Path:
+    if not Path(place).exists() and (home / database.FILE).exists():
+        with suppress(UnknownRunError):
+            desk = HomeDesk(History(home))
+            return desk.results(desk.get(place), None)
+    return home / "runs" / place if not Path(place).exists() and (home / "runs" / place).exists() else Path(place)
 
 
 def _read_summary(folder: Path) -> Summary:

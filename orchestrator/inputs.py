@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from models.errors import InputError
 from models.population.settings import PopulationSettings
@@ -11,16 +11,25 @@ from models.schematic.description import BUILTIN_CITIES, CityDescription
 from models.sensors.settings import SensorSettings
 from orchestrator import yaml_file
 from workers.counts.settings import CountSettings
-from workers.sumo import user_files, xml_files
-from workers.sumo.user_files import UserFiles, require_file
+from workers.file_tree import FileTree
+from workers.sumo import confinement, user_files, xml_files
+from workers.sumo.user_files import UserFiles
 
 LARGE_COUNTS_BYTES = 2_000_000
 
 
+Scrutiny = Literal["thorough", "usual", "upload", "none"]
+"""How closely files are looked at before anything runs. What is not found then, their stage finds.
+
+`thorough` reads all tables, `usual` all but large counts, and the others none. `upload` checks that SUMO's files
+cannot reach outside the upload.
+"""
+
+
 @dataclass
 class Inputs:
-    thorough: bool = False
-    """Whether even large counts are read now. Otherwise their stage finds their problems, and is cached."""
+    tree: FileTree
+    scrutiny: Scrutiny
     network: Path | CityDescription | None = None
     sumo_files: UserFiles | None = None
     population_settings: PopulationSettings | None = None
@@ -36,20 +45,29 @@ Reader = Callable[[Inputs, Any, str], None]
 def _of_a_file(read: Callable[[Inputs, Path, str], None]) -> Reader:
     def reader(inputs: Inputs, path: Any, where: str) -> None:
         if isinstance(path, Path):
-            require_file(path, where)
+            inputs.tree.require(path, where)
             read(inputs, path, where)
 
     return reader
+
+
+def _of_a_table(read: Callable[[Inputs, Path, str], None]) -> Reader:
+    def reader(inputs: Inputs, path: Path, where: str) -> None:
+        if inputs.scrutiny in ("thorough", "usual"):
+            read(inputs, path, where)
+
+    return _of_a_file(reader)
 
 
 @_of_a_file
 def _network(inputs: Inputs, path: Path, where: str) -> None:
     if path.suffix.lower() != ".pbf" and (root := xml_files.root_of(path).tag) not in ("net", "osm"):
         raise InputError(f"{where}: {path.name} holds <{root!s}>, not a SUMO network or an OpenStreetMap extract.")
+    if inputs.scrutiny == "upload":
+        confinement.check_network(path)
     inputs.network = path
 
 
-@_of_a_file
 def _schematic(inputs: Inputs, path: Path, where: str) -> None:
     document, problems = yaml_file.read(path), list[str]()
     inputs.network = yaml_file.validate(CityDescription, document.content, document.where, problems)
@@ -63,7 +81,7 @@ def _builtin(inputs: Inputs, name: Any, where: str) -> None:
             _schematic(inputs, path, where)
 
 
-@_of_a_file
+@_of_a_table
 def _survey(inputs: Inputs, path: Path, where: str) -> None:
     from workers.survey_file import read_survey  # Only a scenario with a survey waits for pandas to load.
 
@@ -75,7 +93,7 @@ def _survey(inputs: Inputs, path: Path, where: str) -> None:
             read_diaries(settings.diaries.file, settings.diaries, survey, settings)
 
 
-@_of_a_file
+@_of_a_table
 def _totals(inputs: Inputs, path: Path, where: str) -> None:
     from workers.totals_file import read_totals
 
@@ -83,7 +101,7 @@ def _totals(inputs: Inputs, path: Path, where: str) -> None:
         read_totals(path, inputs.population_settings.totals)
 
 
-@_of_a_file
+@_of_a_table
 def _zones(inputs: Inputs, path: Path, where: str) -> None:
     from workers.zones_file import read_zones
 
@@ -96,7 +114,7 @@ def _present(inputs: Inputs, path: Path, where: str) -> None:
     """For a file that is read with another, or only by its stage."""
 
 
-@_of_a_file
+@_of_a_table
 def _sensors(inputs: Inputs, path: Path, where: str) -> None:
     from workers.counts.sensors_file import read_sensors
 
@@ -104,29 +122,35 @@ def _sensors(inputs: Inputs, path: Path, where: str) -> None:
         read_sensors(path, inputs.sensor_settings.columns)
 
 
-@_of_a_file
+@_of_a_table
 def _counts(inputs: Inputs, path: Path, where: str) -> None:
     from workers.counts.counts_file import read_counts
 
-    if inputs.count_settings and (inputs.thorough or path.stat().st_size < LARGE_COUNTS_BYTES):
+    if inputs.count_settings and (inputs.scrutiny == "thorough" or path.stat().st_size < LARGE_COUNTS_BYTES):
         read_counts(path, inputs.count_settings)
 
 
 def _route_files(inputs: Inputs, paths: Any, where: str) -> None:
     if isinstance(paths, list) and all(isinstance(path, Path) for path in paths):
-        inputs.sumo_files = user_files.from_route_files(paths, where)
+        inputs.sumo_files = user_files.from_route_files(paths, where, inputs.tree)
+        if inputs.scrutiny == "upload":
+            confinement.check_files(inputs.sumo_files)
 
 
 @_of_a_file
 def _sumocfg(inputs: Inputs, path: Path, where: str) -> None:
-    network, inputs.sumo_files = user_files.from_sumocfg(path)
+    if inputs.scrutiny == "upload":
+        confinement.check_configuration(path)
+    network, inputs.sumo_files = user_files.from_sumocfg(path, inputs.tree)
+    if inputs.scrutiny == "upload":
+        confinement.check_files(inputs.sumo_files)
     _network(inputs, network, f"{path.name}, net-file")
 
 
 READERS: dict[yaml_file.Key, Reader] = {
     ("network", "file"): _network,
     ("network", "builtin"): _builtin,
-    ("network", "schematic"): _schematic,
+    ("network", "schematic"): _of_a_file(_schematic),
     ("population", "survey"): _survey,
     ("population", "saved_model"): _present,
     ("population", "diaries", "file"): _present,

@@ -1,12 +1,14 @@
 """How a step ended, and running one step against the store."""
 
 import importlib
+import shutil
 import traceback
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from models.errors import InputError, RunError
+from models.errors import CrashError, InputError, RunError
+from orchestrator import disk
 from orchestrator.steps import Stage
 from orchestrator.store import Artifact, Store
 from workers.job import Facts, Job
@@ -20,6 +22,8 @@ class Failure:
     message: str
     bad_input: bool = False
     trace: str = ""
+    attempts: int = 1
+    """How many it is worth in all."""
 
 
 Outcome = Artifact | Failure
@@ -32,28 +36,35 @@ def run_stage(
     key: str,
     stage: Stage,
     arguments: Mapping[str, object],
-    parents: Mapping[str, Outcome],
+    parents: Mapping[str, Artifact],
     report: Callable[[float, str], None],
 ) -> Outcome:
-    inputs = {}
-    for role, parent in parents.items():
-        if isinstance(parent, Failure):
-            return parent
-        inputs[role] = parent
+    def report_with_room(share: float, detail: str) -> None:
+        disk.require_room(store.root)
+        report(share, detail)
 
     def fill(output: Path) -> Facts:
         folders, facts = (
-            {role: it.folder for role, it in inputs.items()},
-            {role: it.facts for role, it in inputs.items()},
+            {role: it.folder for role, it in parents.items()},
+            {role: it.facts for role, it in parents.items()},
         )
-        job = Job(folders, output, facts, report, store.checkpoints(key))
+        job = Job(folders, output, facts, report_with_room, store.checkpoints(key))
         made: Facts = getattr(importlib.import_module(stage.module), stage.function)(job, **arguments)
+        disk.require_room(store.root)
         return made | {"notices": list(dict.fromkeys(job.notices + made.get("notices", [])))}
 
     report(0, "")
     try:
         return store.build(key, fill)
-    except (InputError, RunError, OSError) as error:
-        return Failure(key, str(error), isinstance(error, InputError), traceback.format_exc())
     except Exception as error:
-        return Failure(key, f"Unexpected {error!r}. Run with --debug for the traceback.", trace=traceback.format_exc())
+        return failure_of(error, key, store)
+
+
+def failure_of(error: Exception, key: str, store: Store) -> Failure:
+    trace = "".join(traceback.format_exception(error))
+    if isinstance(error := disk.blame(error, store.root), disk.FullDiskError):
+        shutil.rmtree(store.draft(key).parent, ignore_errors=True)
+    if isinstance(error, InputError | RunError | OSError):
+        attempts = error.attempts if isinstance(error, CrashError) else 1
+        return Failure(key, str(error), isinstance(error, InputError), trace, attempts)
+    return Failure(key, f"Unexpected {error!r}. Run with --debug for the traceback.", trace=trace)

@@ -1,14 +1,12 @@
 """Progress on stderr: live bars in a terminal, and plain lines in a log."""
 
 import time
+from collections.abc import Container
 from types import TracebackType
 from typing import Self
 
 from rich import progress
 from rich.console import Console
-
-from orchestrator.outcomes import Failure, Outcome
-from orchestrator.steps import Step
 
 LOG_EVERY_S = 5.0
 
@@ -51,10 +49,6 @@ class Progress:
             self._logged_at[key] = time.monotonic()
             self.say(f"  {label}: {share:.0%}, {detail}")
 
-    def finish(self, step: Step, outcome: Outcome) -> None:
-        if step.key in self._bar_of:
-            self._bars.remove_task(self._bar_of.pop(step.key))
-        if isinstance(outcome, Failure):
-            self.say(f"✗ {step.label}: {'failed' if outcome.key == step.key else 'skipped'}")
-        else:
-            self.say(f"✓ {step.label}: {'cached' if outcome.cached else f'{outcome.seconds:.1f} s'}")
+    def keep_only(self, keys: Container[str]) -> None:
+        for key in [it for it in self._bar_of if it not in keys]:
+            self._bars.remove_task(self._bar_of.pop(key))

@@ -13,8 +13,9 @@ from orchestrator import keys, stages, sweep, yaml_file
 from orchestrator.contents import Contents, Part, sumo_folder
 from orchestrator.entries import SWEEP, entries_of, from_overrides, merge, nest, under, where
 from orchestrator.finished_run import FinishedRun
+from orchestrator.publishing import check_target
 from orchestrator.reopening import Reopened, reopen
-from orchestrator.run_folder import check_target, write_run
+from orchestrator.run_folder import write_run
 from orchestrator.scenario import seed_for
 from orchestrator.summary import FORMAT_VERSION, Summary, of_variants, versions
 from workers.job import Job
@@ -92,7 +93,7 @@ def _wanted(run: FinishedRun, overrides: Sequence[str]) -> list[_Wanted]:
     ]
     wanted: dict[str, _Wanted] = {}
     for origin in [] if problems else run.variants:
-        earlier = entries_of(yaml_file.Document("the run", {"matching": origin["scenario"]["matching"]}), run.folder)
+        earlier = entries_of(yaml_file.Document("the run", {"matching": origin["scenario"]["matching"]}), Path)
         kept = {
             name: value
             for name, value in origin["values"].items()

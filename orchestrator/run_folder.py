@@ -1,62 +1,30 @@
-"""Writing a run's folder, which appears whole or not at all."""
+"""Writing a run's folder: its tables, its SUMO folders, its report and its summary."""
 
 import json
 import os
 import shutil
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from models import tables
-from models.errors import InputError
 from orchestrator.contents import Contents, Part
-from orchestrator.report.page import REPORT, render
+from orchestrator.publishing import REPORT, SUMMARY, publishing
+from orchestrator.report.page import render
 from orchestrator.store import file_sizes
 from orchestrator.summary import FORMAT_VERSION, Summary
 from workers.stages.simulate import BULKY
 
-SUMMARY = "summary.json"
 
-
-def check_target(folder: Path, fingerprint: str) -> None:
-    """A folder may be replaced only if it is empty, or holds this very run and nothing else."""
-    existing = next(path for path in (folder, *folder.parents) if path.exists())
-    if not existing.is_dir():
-        raise InputError(f"--out: {existing} is not a folder.")
-    if not os.access(existing.parent if existing == folder else existing, os.W_OK):
-        raise InputError(f"--out: this user may not create {folder}.")
-    if existing != folder or not any(folder.iterdir()):
-        return
-    try:
-        summary = json.loads((folder / SUMMARY).read_bytes())
-        sizes = {name: size for name, size in file_sizes(folder).items() if name != SUMMARY}
-        same = summary["fingerprint"] == fingerprint and sizes.items() <= summary["files"].items()
-    except (OSError, ValueError, KeyError, TypeError):
-        same = False
-    if not same:
-        raise InputError(f"--out: {folder} already holds other files or other results. Choose a new folder.")
-
-
-def write_run(folder: Path, contents: Contents, summary: Summary) -> None:
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=f".{folder.name}.", dir=folder.parent) as scratch:
-        draft = Path(scratch, "run")
-        draft.mkdir()
+def write_run(folder: Path, contents: Contents, summary: Summary, writer: str | None = None) -> None:
+    with publishing(folder, summary["fingerprint"], writer) as draft:
         for name, parts in contents.tables.items():
             _join(draft, name, parts, summary["notices"])
         _copy(draft, contents.copies)
         (draft / REPORT).write_text(render(summary, contents), encoding="utf-8")
         summary["files"] = file_sizes(draft)
         (draft / SUMMARY).write_text(json.dumps(summary, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
-        try:
-            check_target(folder, summary["fingerprint"])
-        except InputError as error:
-            raise InputError(f"{error} Nothing has to be simulated again for that.") from None
-        if folder.exists():
-            folder.rename(Path(scratch, "replaced"))
-        draft.rename(folder)
 
 
 def _copy(folder: Path, copies: dict[Path, Path]) -> None:

@@ -1,8 +1,9 @@
 """From a scenario file, those that it extends and `--set`, to checked variants and their inputs."""
 
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import date
+from functools import partial
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -10,12 +11,13 @@ from pydantic import ValidationError
 from models.errors import InputError
 from models.population.settings import PopulationSettings
 from models.sensors.settings import SensorSettings
-from orchestrator import sweep, yaml_file
+from orchestrator import dates, sweep, yaml_file
 from orchestrator.entries import REPLACES, Entries, entries_of, from_overrides, merge, nest, under, where
-from orchestrator.inputs import READERS, Inputs
+from orchestrator.inputs import READERS, Inputs, Scrutiny
+from orchestrator.order import Order
 from orchestrator.scenario import Scenario
 from workers.counts.settings import CountSettings
-from workers.sumo.user_files import require_file
+from workers.file_tree import FileTree
 
 MAX_EXTENDS = 20
 MAX_SIMULATIONS = 10_000
@@ -29,18 +31,33 @@ class Variant:
     inputs: Inputs
 
 
-def load_variants(path: Path, overrides: Sequence[str] = (), *, thorough: bool = False) -> list[Variant]:
+def load_variants(order: Order, tree: FileTree, scrutiny: Scrutiny = "usual") -> list[Variant]:
     """Raises one InputError with all the problems of the scenario and its files."""
     problems: list[str] = []
+    folder = tree.place(order.folder)
+    path, overrides = (
+        tree.place(order.folder / order.scenario),
+        [dates.fill_in(it, order.date) for it in order.overrides],
+    )
+    layers = _chain(path, "scenario", tree, order.date)
+    layers += from_overrides(overrides, problems, partial(tree.resolve, folder))
     loaded, opened = [], dict[str, Inputs]()
-    for values, entries in sweep.expand(merge([*_chain(path, "scenario"), *from_overrides(overrides, problems)])):
+    for values, entries in sweep.expand(merge(layers)):
         scenario = yaml_file.validate(Scenario, nest(entries), where(entries, path.name), problems)
         problems += _conflicts(entries, path)
         reading = repr(
-            [it for it in entries.items() if it[0] in READERS or it[0][0] in ("population", "sensors", "counts")]
+            [
+                (key, it.value)
+                for key, it in entries.items()
+                if key in READERS or key[0] in ("population", "sensors", "counts")
+            ]
         )
         if reading not in opened:
-            opened[reading] = _open_inputs(entries, problems, thorough=thorough)
+            opened[reading] = _open_inputs(entries, problems, Inputs(tree, scrutiny))
+        if scenario and scrutiny == "upload" and scenario.simulation.backend == "traci":
+            problems.append(
+                f"{path.name}: simulation.backend: an upload cannot use traci, which starts another program."
+            )
         if scenario:
             loaded.append((sweep.typed(values, scenario), scenario, opened[reading]))
     if (count := sum(scenario.replications for _, scenario, _ in loaded)) > MAX_SIMULATIONS:
@@ -50,24 +67,25 @@ def load_variants(path: Path, overrides: Sequence[str] = (), *, thorough: bool =
     return [Variant(name, *it) for name, it in zip(sweep.names_of([it[0] for it in loaded]), loaded, strict=True)]
 
 
-def _chain(path: Path, named_in: str, extended_by: tuple[Path, ...] = ()) -> list[Entries]:
+def _chain(path: Path, named_in: str, tree: FileTree, day: date, extended_by: tuple[Path, ...] = ()) -> list[Entries]:
     """The file and those that it extends, the most basic first."""
-    require_file(path, named_in)
+    tree.require(path, named_in)
     if path.resolve() in extended_by or len(extended_by) > MAX_EXTENDS:
         raise InputError(f"{named_in}: {path.name} extends itself, or more than {MAX_EXTENDS} files.")
-    document = yaml_file.read(path)
+    document = yaml_file.read(path, day)
+    if "schedules" in document.content:
+        raise InputError(f"{path.name} holds schedules. Give it to `orchestrator batch`, or to `serve --schedules`.")
     base = document.content.pop("extends", None)
-    chain = [entries_of(document, path.absolute().parent)]
+    chain = [entries_of(document, partial(tree.resolve, path.parent))]
     if base is None:
         return chain
     named_in = f"{document.where(('extends',))}: extends"
     if not isinstance(base, str):
         raise InputError(f"{named_in}: should be one file name.")
-    return _chain(path.parent / Path(base).expanduser(), named_in, (*extended_by, path.resolve())) + chain
+    return _chain(tree.resolve(path.parent, base), named_in, tree, day, (*extended_by, path.resolve())) + chain
 
 
-def _open_inputs(entries: Entries, problems: list[str], *, thorough: bool) -> Inputs:
-    inputs = Inputs(thorough)
+def _open_inputs(entries: Entries, problems: list[str], inputs: Inputs) -> Inputs:
     with suppress(ValidationError):
         inputs.population_settings = PopulationSettings.model_validate(nest(entries).get("population"))
     with suppress(ValidationError):

@@ -5,8 +5,9 @@ from itertools import islice
 from pathlib import Path
 
 from orchestrator import figures
-from orchestrator.report.page import REPORT
+from orchestrator.publishing import REPORT
 from orchestrator.summary import Summary
+from orchestrator.text_table import as_text
 
 NAMES_SHOWN = 8
 TROUBLES = ("teleports", "stuck", "waiting", "unroutable")
@@ -18,9 +19,9 @@ def describe(summary: Summary, folder: Path) -> str:
     troubles = [[line for it in simulated for line in _troubles(it)], list(_failures(summary))]
     sensors = list(_sensors(summary["sensors"] or {}))
     if others:
-        body = [figures.as_text(figures.variants(summary)), [figures.about_variants(summary)], *troubles, sensors]
+        body = [as_text(figures.variants(summary)), [figures.about_variants(summary)], *troubles, sensors]
     else:
-        vehicles = figures.as_text(figures.vehicles(simulated))
+        vehicles = as_text(figures.vehicles(simulated))
         body = [vehicles, list(_replications(first)), *troubles, sensors]
         body += [list(_calibration(first, simulated)), list(_matching(first))]
     paragraphs = [
@@ -95,7 +96,7 @@ def _calibration(summary: Summary, simulations: list[Summary]) -> Iterator[str]:
         )
     elif any("count_errors" in it for it in simulations):
         yield "Against the counts, without calibration:"
-    yield from figures.as_text(figures.count_errors(simulations, calibrated=calibration is not None))
+    yield from as_text(figures.count_errors(simulations, calibrated=calibration is not None))
     if summary["scenario"]["calibration"]["strategy"] == "simfree" and summary["status"] == "unhealthy":
         yield "  simfree cannot foresee every jam. calibration.strategy=simbased learns from them."
     if calibration and not summary["scenario"]["calibration"]["holdout"]:
@@ -106,5 +107,5 @@ def _matching(variant: Summary) -> Iterator[str]:
     if variant["errors"]:
         method, result = next(iter(variant["errors"].items()))
         yield f"Virtual sensors ({method}): {result['virtual_sensors']:,} placed for {result['sensors']:,} sensors"
-        yield from figures.as_text(figures.methods(variant))
+        yield from as_text(figures.methods(variant))
         yield figures.about_methods(variant)

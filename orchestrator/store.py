@@ -1,20 +1,26 @@
 """Artifacts on disk, by key. Each is built in a private folder and published whole, by one rename."""
 
+import hashlib
 import json
 import shutil
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
+import xxhash
 from filelock import FileLock
 
-from models.errors import InputError
+from models.errors import CrashError, InputError
 from orchestrator import keys
-from orchestrator.steps import Source
 from workers.job import Facts
 
-FORMAT_VERSION = 1
+if TYPE_CHECKING:
+    from orchestrator.steps import Source
+
+FORMAT_VERSION = 2
 MANIFEST = "artifact.json"
 
 
@@ -24,7 +30,12 @@ class Artifact:
     facts: Facts
     seconds: float
     """What it took to build, now or earlier."""
+    checksum: str
     cached: bool = True
+
+    @property
+    def key(self) -> str:
+        return self.folder.parent.name
 
 
 def file_sizes(folder: Path) -> dict[str, int]:
@@ -33,19 +44,33 @@ def file_sizes(folder: Path) -> dict[str, int]:
     }
 
 
+def checksum_of(folder: Path, facts: Facts) -> str:
+    sizes = file_sizes(folder)
+    total: Any = xxhash.xxh3_128(json.dumps([facts, sizes]).encode())
+    for name in sizes:
+        with (folder / name).open("rb") as file:
+            hashlib.file_digest(file, lambda: total)
+    return str(total.hexdigest())
+
+
 @dataclass(frozen=True)
 class Store:
     root: Path
 
+    def files(self, key: str) -> Path:
+        return self.root / key / "files"
+
     def find(self, key: str) -> Artifact | None:
-        """None also for an artifact that has lost a file or a part of one."""
-        files = self.root / key / "files"
-        try:
+        """None also for an artifact in which anything has changed. The manifest's time says when it was last found."""
+        with suppress(FileNotFoundError, ValueError, KeyError, TypeError):
             manifest = json.loads((self.root / key / MANIFEST).read_bytes())
-        except (FileNotFoundError, ValueError):
-            return None
-        whole = manifest["format_version"] == FORMAT_VERSION and manifest["files"] == file_sizes(files)
-        return Artifact(files, manifest["facts"], manifest["seconds"]) if whole else None
+            found = Artifact(self.files(key), manifest["facts"], float(manifest["seconds"]), manifest["checksum"])
+            if manifest["format_version"] == FORMAT_VERSION and found.checksum == checksum_of(
+                found.folder, found.facts
+            ):
+                (self.root / key / MANIFEST).touch()
+                return found
+        return None
 
     def draft(self, key: str) -> Path:
         """Where an artifact's files are built. What a failed attempt left stays there until the next."""
@@ -55,33 +80,32 @@ class Store:
         """Kept from one attempt to the next, until the artifact is published."""
         return self.root / "drafts" / f"{key}.checkpoints"
 
-    def build(self, key: str, fill: Callable[[Path], Facts]) -> Artifact:
-        """Have `fill` make the artifact, unless another process has made it, or is making it."""
+    def build(self, key: str, fill: Callable[[Path], Facts], *, copy_of: Artifact | None = None) -> Artifact:
+        """Have `fill` make the artifact, unless another process has made it, or is making it.
+
+        If `fill` copies it from another store, only the very same bytes will do.
+        """
         files = self.draft(key)
         files.parent.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(files.parent.with_suffix(".lock")):
-            if found := self.find(key):
+            if (found := self.find(key)) and found.checksum == (copy_of or found).checksum:
                 return found
             for leftover in (files.parent, self.root / key):
                 shutil.rmtree(leftover, ignore_errors=True)
             files.mkdir(parents=True)
             started = time.monotonic()
-            facts = fill(files)
-            seconds = round(time.monotonic() - started, 3)
-            manifest = {
-                "format_version": FORMAT_VERSION,
-                "seconds": seconds,
-                "facts": facts,
-                "files": file_sizes(files),
-            }
+            facts = json.loads(json.dumps(fill(files)))
+            seconds = copy_of.seconds if copy_of else round(time.monotonic() - started, 3)
+            checksum = checksum_of(files, facts)
+            if copy_of and checksum != copy_of.checksum:
+                raise CrashError("An artifact was damaged on its way between the nodes.")
+            manifest = {"format_version": FORMAT_VERSION, "seconds": seconds, "facts": facts, "checksum": checksum}
             (files.parent / MANIFEST).write_text(json.dumps(manifest))
             files.parent.rename(self.root / key)
             shutil.rmtree(self.checkpoints(key), ignore_errors=True)
-            published = self.find(key)
-            assert published is not None
-            return replace(published, cached=False)
+            return Artifact(self.files(key), facts, seconds, checksum, cached=False)
 
-    def take_in(self, source: Source) -> Artifact:
+    def take_in(self, source: "Source") -> Artifact:
         """Stages read this copy, so a file that is edited during a run cannot end up under the wrong key."""
 
         def copy(folder: Path) -> Facts:

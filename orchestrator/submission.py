@@ -1,57 +1,102 @@
-"""Scenario files in, run folders out."""
+"""Having checked scenarios run: by this home's daemon, by one elsewhere, or by an engine inside the command."""
 
-import re
+import os
 import secrets
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import datetime
 from pathlib import Path
 
 from models.errors import InputError
-from orchestrator.contents import contents_of
-from orchestrator.execution import execute
+from orchestrator import retention
+from orchestrator.desk import Desk, HomeDesk, is_remote
+from orchestrator.engine.loop import Engine
+from orchestrator.following import follow
+from orchestrator.intake import Checked, folders_for, snapshots_of
 from orchestrator.machine import Machine
-from orchestrator.outcomes import Failure
-from orchestrator.plan import Plan
 from orchestrator.progress import Progress
-from orchestrator.run_folder import check_target, write_run
-from orchestrator.store import Store
-from orchestrator.summary import Summary, summarise
+from orchestrator.queue import presence
+from orchestrator.queue.history import History, NewRun
+from orchestrator.queue.runs import Run
 
 
 @dataclass(frozen=True)
-class Run:
-    folder: Path
-    summary: Summary
-    failures: list[Failure]
-
-    @property
-    def bad_input(self) -> list[str]:
-        """What a stage found wrong with the input. Such a run has no folder."""
-        return list(dict.fromkeys(it.message for it in self.failures if it.bad_input))
+class Submitted:
+    desk: Desk
+    runs: list[Run]
+    """They have ended, unless they were detached."""
+    folders: list[Path | None]
+    """Where the user wants their results."""
 
 
-def submit(plans: Sequence[Plan], out: Path | None, machine: Machine) -> list[Run]:
-    """Run all the plans side by side, so that they share their cores and the steps that they have in common."""
-    folders = [_folder(plan, out, machine, alone=len(plans) == 1) for plan in plans]
-    if len(set(folders)) < len(folders):
-        raise InputError("--out: each scenario gets a folder of its own name there, so their names must differ.")
-    for plan, folder in zip(plans, folders, strict=True):
-        check_target(folder, plan.fingerprint)
-    store = Store(machine.home / "store")
+def submit(checked: Sequence[Checked], out: Path | None, machine: Machine, *, detach: bool) -> Submitted:
+    """Scenarios run side by side, so they share their cores and the steps that they have in common."""
+    folders = folders_for(checked, out)
+    desk: Desk
+    if is_remote(machine):
+        from orchestrator.remote import RemoteDesk
+
+        if detach and out:
+            raise InputError(
+                "--out: a daemon elsewhere cannot write here. Use `orchestrator fetch RUN --out DIR` later."
+            )
+        desk = RemoteDesk(machine)
+        ids = [desk.submit(it.order, it.digests) for it in checked]
+    else:
+        desk = HomeDesk(History(machine.home))
+        runs = [(it.as_run(machine.home, folder), it) for it, folder in zip(checked, folders, strict=True)]
+        ids = [run.id for run, _ in runs]
+        desk.history.end_abandoned()
+        if not desk.has_daemon():
+            if detach:
+                raise InputError("--detach needs a daemon. Start one with `orchestrator serve`.")
+            with owning(desk.history) as owner:
+                desk.history.add([run for run, _ in runs], owner=owner)
+                return Submitted(desk, run_here(desk, runs, machine), folders)
+        with snapshots_of(desk.history, runs):
+            desk.history.add([run for run, _ in runs], limit=machine.max_queue)
+    return Submitted(desk, list(map(desk.get, ids)) if detach else wait_for(desk, ids), folders)
+
+
+@contextmanager
+def owning(history: History) -> Iterator[str]:
+    """A name under which this command has runs. Those that it leaves unfinished count as interrupted."""
+    owner = f"{os.getpid()}.{secrets.token_hex(4)}"
+    try:
+        with presence.being(history.home, owner):
+            yield owner
+    finally:
+        history.end_abandoned()
+        presence.lock_of(history.home, owner).unlink(missing_ok=True)
+
+
+def run_here(desk: HomeDesk, runs: Sequence[tuple[NewRun, Checked]], machine: Machine) -> list[Run]:
+    """Ray is started only if something has to be built."""
+    waiting = [(desk.get(run.id), checked) for run, checked in reversed(runs)]
+    with Progress() as progress, Engine(machine, desk.history) as engine:
+
+        def work() -> None:
+            while waiting and engine.has_room_for(waiting[-1][0]):
+                run, checked = waiting.pop()
+                engine.begin(run, checked.plan, checked.tree)
+            if engine.needs_ray:
+                progress.say("Starting Ray")
+                progress.say(engine.start_ray().describe())
+            engine.turn()
+
+        ended = follow(desk, [run.id for run, _ in runs], progress, work)
+    if engine.cluster:
+        retention.collect(machine, desk.history)
+    return ended
+
+
+def wait_for(desk: Desk, ids: Sequence[str]) -> list[Run]:
     with Progress() as progress:
-        outcomes = execute(plans, store, machine, progress)
-    runs = []
-    for plan, folder in zip(plans, folders, strict=True):
-        failures = {it.key: it for step in plan.steps if isinstance(it := outcomes[step.key], Failure)}
-        runs.append(Run(folder, summarise(plan, outcomes), list(failures.values())))
-        if not runs[-1].bad_input:
-            write_run(folder, contents_of(plan, outcomes, store), runs[-1].summary)
-    return runs
-
-
-def _folder(plan: Plan, out: Path | None, machine: Machine, *, alone: bool) -> Path:
-    name = re.sub(r"[^\w-]", "_", plan.name)
-    if out is None:
-        return machine.home / "runs" / f"{name}-{datetime.now():%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
-    return out.resolve() if alone else out.resolve() / name
+        for run_id in ids:
+            progress.say(f"The daemon has {run_id}")
+        try:
+            return follow(desk, ids, progress)
+        except KeyboardInterrupt:
+            raise KeyboardInterrupt(
+                "The daemon goes on. `orchestrator fetch RUN` waits for a run, and `orchestrator cancel RUN` stops it."
+            ) from None

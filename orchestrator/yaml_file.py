@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from datetime import date
 from pathlib import Path
 from typing import Any, TypeVar, get_args, get_origin
 
@@ -11,6 +12,7 @@ from ruamel.yaml import YAML, MappingNode, Node, SequenceNode
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from models.errors import InputError, did_you_mean
+from orchestrator import dates
 from workers.text import decoded
 
 MAX_BYTES = 1_000_000
@@ -72,13 +74,13 @@ def parse(text: str, name: str) -> Document:
     return document
 
 
-def read(path: Path) -> Document:
-    """A file that holds keys and values."""
+def read(path: Path, day: date | None = None) -> Document:
+    """A file that holds keys and values. With a `day`, its references to the date are filled in."""
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path} is larger than the limit of {MAX_BYTES // 1_000_000} MB.")
     if (text := decoded(path.read_bytes())) is None:
         raise InputError(f"{path} is not text. Save it as YAML in UTF-8.")
-    document = parse(text, path.name)
+    document = parse(dates.fill_in(text, day) if day else text, path.name)
     if not isinstance(document.content, dict):
         raise InputError(f"{path} should hold YAML keys and values, such as `name: my_city`.")
     return document

@@ -17,12 +17,14 @@ from models.errors import InputError, RunError
 from models.road_graph import Conflicts, Edges, RoadGraph, Shapes, Turns
 from orchestrator.contents import contents_of
 from orchestrator.machine import Machine
+from orchestrator.order import Order
 from orchestrator.outcomes import Failure, run_stage
 from orchestrator.plan import Plan
 from orchestrator.run_folder import write_run
 from orchestrator.scenario_file import load_variants
 from orchestrator.store import Store
 from orchestrator.summary import summarise
+from workers.file_tree import FileTree
 from workers.sumo import programs
 
 ROOT = Path(__file__).parent.parent
@@ -48,8 +50,14 @@ def write(path, text):
     return path
 
 
+def variants_of(scenario, *overrides, scrutiny="usual", **order):
+    return load_variants(
+        Order(scenario=scenario, overrides=overrides, folder=Path.cwd(), **order), FileTree(), scrutiny
+    )
+
+
 def plan_of(scenario, *overrides, **machine):
-    return Plan(load_variants(scenario, overrides), Machine(**machine))
+    return Plan(variants_of(scenario, *overrides), Machine(**machine))
 
 
 class Results:
@@ -67,7 +75,8 @@ def _one_by_one(plan, store, until=None):
     outcomes = {source.key: store.take_in(source) for source in plan.sources}
     for step in plan.steps:
         parents = {role: outcomes[parent.key] for role, parent in step.parents.items()}
-        outcomes[step.key] = run_stage(store, step.key, step.stage, step.arguments, parents, lambda *_: None)
+        failed = next((it for it in parents.values() if isinstance(it, Failure)), None)
+        outcomes[step.key] = failed or run_stage(store, step.key, step.stage, step.arguments, parents, lambda *_: None)
         if step.stage.name == until:
             break
     return outcomes, outcomes[step.key]

@@ -9,7 +9,7 @@ from models.errors import InputError
 from models.population import controls, scores
 from models.population.coding import categories, usual_cuts
 from models.population.settings import DrawSettings, SurveyLayout
-from workers.sumo.user_files import require_file
+from workers.file_tree import require_file
 from workers.survey_file import attributes_of, split_off_weights
 from workers.table_file import read_table, require_columns
 from workers.totals_file import read_totals

@@ -1,37 +1,88 @@
-"""Getting an outcome for every step of some plans: from the store if possible, and otherwise from Ray."""
+"""One run from its plan to its folder: what the store has is taken, and the dispatcher has the rest built."""
 
-from collections.abc import Sequence
+import json
+import threading
+import traceback
+from concurrent.futures import CancelledError
+from dataclasses import dataclass
 
-from orchestrator.cluster import embedded_ray
+from models.errors import InputError, RunError
+from orchestrator import disk, retention
+from orchestrator.contents import contents_of
+from orchestrator.engine.dispatcher import Dispatcher
+from orchestrator.engine.journal import Journal
+from orchestrator.key_figures import key_figures
 from orchestrator.machine import Machine
+from orchestrator.order import Order
 from orchestrator.outcomes import Failure, Outcomes
 from orchestrator.plan import Plan
-from orchestrator.progress import Progress
+from orchestrator.queue.history import CANCELLED, Ending, History
+from orchestrator.queue.tallies import Tallies
+from orchestrator.run_folder import write_run
+from orchestrator.scenario_file import load_variants
 from orchestrator.store import Store
-from workers.sumo import programs
+from orchestrator.summary import summarise
+from workers.file_tree import FileTree
+
+# These share one interpreter with the dispatcher, which more of them at once would only slow down.
+PLANNING, WRITING = threading.Semaphore(2), threading.Semaphore(2)
 
 
-def execute(plans: Sequence[Plan], store: Store, machine: Machine, progress: Progress) -> Outcomes:
-    outcomes: Outcomes = {}
-    steps = [step for plan in plans for step in plan.steps]
-    for step in steps:
-        if step.key not in outcomes and (found := store.find(step.key)):
-            outcomes[step.key] = found
-            progress.finish(step, found)
-    if all(step.key in outcomes for step in steps):
-        return outcomes
+@dataclass(frozen=True)
+class Execution:
+    machine: Machine
+    history: History
+    store: Store
+    dispatcher: Dispatcher
+    tallies: Tallies
 
-    programs.check_installation()
-    outcomes |= {source.key: store.take_in(source) for plan in plans for source in plan.sources}
-    progress.say("Starting Ray")
-    with embedded_ray(machine) as cluster:
-        from orchestrator.tasks import run_steps
-
-        progress.say(f"Ray dashboard: {cluster.dashboard_url} (its token is in {cluster.token_file})")
-        run_steps(steps, store, outcomes, progress)
-        failed = {key for key, outcome in outcomes.items() if isinstance(outcome, Failure)}
-        for plan in plans:
+    def carry_out(self, journal: Journal, plan: Plan | Order, tree: FileTree) -> Ending:
+        """This blocks, so each run has a thread."""
+        try:
+            if isinstance(plan, Order):
+                with PLANNING:
+                    plan = Plan(load_variants(plan, tree, "none"), self.machine)
+            outcomes: Outcomes = {}
+            self._build(plan, outcomes, journal)
+            failed = {key for key, outcome in outcomes.items() if isinstance(outcome, Failure)}
             for variant in plan.variants:
                 variant.without(failed)
-        run_steps([step for plan in plans for step in plan.steps], store, outcomes, progress)
-    return outcomes
+            self._build(plan, outcomes, journal)
+            with WRITING:
+                return self._write(plan, outcomes, journal, tree)
+        except CancelledError:
+            return CANCELLED
+        except InputError as error:
+            return Ending("refused", tree.as_originals(str(error)), traceback.format_exc())
+        except Exception as error:
+            cause = disk.blame(error, journal.run.folder)
+            message = str(cause) if isinstance(cause, RunError | OSError) else f"Unexpected {error!r}."
+            return Ending("failed", tree.as_originals(message), traceback.format_exc())
+
+    def _build(self, plan: Plan, outcomes: Outcomes, journal: Journal) -> None:
+        steps = {step.key: step for step in reversed(plan.steps)}
+        if not (wanted := [steps[key] for key in dict.fromkeys(it.key for it in plan.steps) if key not in outcomes]):
+            return
+        journal.steps += len(wanted)
+        with retention.cache_lock(self.history.home):
+            self.history.set_needs(journal.run, {*steps, *(source.key for source in plan.sources)})
+        for step in wanted:
+            if found := self.store.find(step.key):
+                outcomes[step.key] = found
+                journal.finish(step, found)
+                self.tallies.add("cache_hits", step.stage.name)
+        if missing := [step for step in wanted if step.key not in outcomes]:
+            disk.require_room(self.history.home)
+            outcomes |= {source.key: self.store.take_in(source) for source in plan.sources}
+            self.dispatcher.build(journal, missing, outcomes)
+
+    def _write(self, plan: Plan, outcomes: Outcomes, journal: Journal, tree: FileTree) -> Ending:
+        if journal.cancelled:
+            return CANCELLED
+        failures = {it.key: it for step in plan.steps if isinstance(it := outcomes[step.key], Failure)}.values()
+        trace = "\n".join(it.trace for it in failures)
+        if problems := dict.fromkeys(it.message for it in failures if it.bad_input):
+            return Ending("refused", "\n".join(problems), trace)
+        summary = json.loads(tree.as_originals(json.dumps(summarise(plan, outcomes), ensure_ascii=False)))
+        write_run(journal.run.folder, contents_of(plan, outcomes, self.store), summary, journal.run.id)
+        return Ending(summary["status"], trace=trace, figures=key_figures(summary))

@@ -1,99 +1,126 @@
-"""Steps as Ray tasks. Ray starts each one when its parents are done and its CPU and memory are free.
+"""Steps as Ray tasks. Import this only inside `ray_session`."""
 
-Import this only inside `embedded_ray`.
-"""
-
+import socket
 import time
-from collections.abc import Mapping, Sequence
-from functools import cache
+from collections.abc import Callable, Mapping
+from concurrent.futures import Future
+from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import ray
-from ray.exceptions import RayError
+from ray.exceptions import RayError, RayTaskError
+from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
-from orchestrator.outcomes import Failure, Outcome, Outcomes, run_stage
-from orchestrator.progress import Progress
+from models.errors import KilledError, RunError
+from models.settings import HOUR_S
+from orchestrator import keys, retention
+from orchestrator.engine.depot import Depot, Report, deliver, fetch
+from orchestrator.machine import Machine
+from orchestrator.outcomes import Failure, Outcome, failure_of, run_stage
 from orchestrator.steps import Stage, Step
-from orchestrator.store import Store
+from orchestrator.store import Artifact, Store
 
-POLL_S = 0.25
-Report = tuple[float, str]
-
-
-class Board:
-    """Carries progress from the tasks to the command, which need not share a disk."""
-
-    def __init__(self) -> None:
-        self._reports: dict[str, Report] = {}
-
-    def post(self, key: str, report: Report) -> None:
-        self._reports[key] = report
-
-    def take(self) -> dict[str, Report]:
-        reports, self._reports = self._reports, {}
-        return reports
+REPORT_EVERY_S = 0.25
+DEPOT_THREADS = 8
+TRIM_EVERY_S = 600
 
 
-@cache
-def _board() -> Any:
-    return ray.remote(Board).options(num_cpus=0).remote()
+@dataclass(frozen=True)
+class Base:
+    """Where the engine is."""
+
+    node: str
+    store: Store
+    depot: Any
 
 
-@ray.remote
+@ray.remote(max_retries=0)
 def _task(
-    store: Store,
-    key: str,
-    stage: Stage,
-    arguments: Mapping[str, object],
-    board: Any,
-    roles: list[str],
-    *parents: Outcome,
+    base: Base, key: str, stage: Stage, code: str, arguments: Mapping[str, object], parents: Mapping[str, Artifact]
 ) -> Outcome:
     posted = 0.0
 
     def report(share: float, detail: str) -> None:
         nonlocal posted
-        if time.monotonic() - posted > POLL_S:
+        if time.monotonic() - posted > REPORT_EVERY_S:
             posted = time.monotonic()
-            board.post.remote(key, (share, detail))
+            base.depot.post.remote(key, (share, detail))
 
-    return run_stage(store, key, stage, arguments, dict(zip(roles, parents, strict=True)), report)
-
-
-def run_steps(steps: Sequence[Step], store: Store, outcomes: Outcomes, progress: Progress) -> None:
-    """Add the outcome of each step that has none yet. Parents come first among `steps`."""
-    board, memory = _board(), ray.cluster_resources()["memory"]
-    handles: dict[str, Any] = dict(outcomes)
-    running: dict[Any, Step] = {}
-    for step in steps:
-        if step.key not in handles:
-            # A task that asks for more than the machine has would wait for ever.
-            needs = {"num_cpus": step.stage.cpus, "memory": int(min(step.stage.memory_gb * 2**30, memory))}
-            handles[step.key] = _task.options(name=step.label, max_retries=1, **needs).remote(
-                store,
-                step.key,
-                step.stage,
-                step.arguments,
-                board,
-                list(step.parents),
-                *(handles[parent.key] for parent in step.parents.values()),
-            )
-            running[handles[step.key]] = step
-    while running:
-        done, _ = ray.wait(list(running), num_returns=len(running), timeout=POLL_S)
-        reports = ray.get(board.take.remote())
-        for handle, step in list(running.items()):
-            if handle in done:
-                outcomes[step.key] = _outcome(handle, running.pop(handle), outcomes)
-                progress.finish(step, outcomes[step.key])
-            elif step.key in reports:
-                progress.show(step.key, step.label, *reports[step.key])
-
-
-def _outcome(handle: Any, step: Step, outcomes: Outcomes) -> Outcome:
+    if keys.code_digest(stage.module) != code:
+        return Failure(
+            key,
+            f"The node {socket.gethostname()} has another release of orchestrator or of a library. "
+            "Install the same everywhere, and after an upgrade start the daemon and its workers again.",
+        )
+    if ray.get_runtime_context().get_node_id() == base.node:
+        return run_stage(base.store, key, stage, arguments, parents, report)
+    store = _own_store(time.monotonic() // TRIM_EVERY_S)
     try:
-        outcome: Outcome = ray.get(handle)
+        copies = {role: fetch(base.depot, it, store) for role, it in parents.items()}
+        made = run_stage(store, key, stage, arguments, copies, report)
+        return deliver(base.depot, made) if isinstance(made, Artifact) else made
     except RayError as error:
-        inherited = [it for parent in step.parents.values() if isinstance(it := outcomes.get(parent.key), Failure)]
-        return inherited[0] if inherited else Failure(step.key, f"Its process was lost. Ray says: {error}")
-    return outcome
+        cause = error.cause if isinstance(error, RayTaskError) else error
+        return failure_of(KilledError(f"An artifact could not travel between the nodes. {cause}"), key, store)
+    except (RunError, OSError) as error:
+        return failure_of(error, key, store)
+
+
+@lru_cache(1)
+def _own_store(period: float) -> Store:
+    """The node's cache, trimmed once in each period. It does not know what runs need, so it spares what is recent."""
+    machine = Machine(cpus=None)
+    store = Store(machine.home / "store")
+    store.root.mkdir(parents=True, exist_ok=True)
+    retention.trim(store, machine.cache_gb, (), spare_s=HOUR_S)
+    return store
+
+
+class Workers:
+    """The cluster, as the dispatcher sees it."""
+
+    def __init__(self, store: Store) -> None:
+        node = ray.get_runtime_context().get_node_id()
+        depot = ray.remote(Depot).options(
+            num_cpus=0,
+            max_concurrency=DEPOT_THREADS,
+            max_restarts=-1,
+            max_task_retries=-1,
+            scheduling_strategy=NodeAffinitySchedulingStrategy(node, soft=False),
+        )
+        self._base = Base(node, store, depot.remote(store))
+        self._asked: Future[dict[str, Report]] = self._base.depot.take.remote().future()
+        self.cpus, self._memory = 0, 0.0
+        self.measure()
+
+    def measure(self) -> None:
+        """Nodes come and go."""
+        nodes = [it["Resources"] for it in ray.nodes() if it["Alive"] and it["Resources"].get("CPU")]  # type: ignore[no-untyped-call]
+        self.cpus, self._memory = sum(int(it["CPU"]) for it in nodes), max((it["memory"] for it in nodes), default=0)
+
+    def start(
+        self, step: Step, parents: Mapping[str, Artifact], ended: Callable[[Outcome], None]
+    ) -> Callable[[], None]:
+        """`ended` is called on one of Ray's threads. Returns a function that stops the task."""
+        stage = step.stage
+        # A task that asks for more than any machine has would wait for ever.
+        needs = {"num_cpus": stage.cpus, "memory": int(min(stage.memory_gb * 2**30, self._memory))}
+        handle = _task.options(name=step.label, **needs).remote(
+            self._base, step.key, stage, keys.code_digest(stage.module), step.arguments, parents
+        )
+
+        def hand_over(future: Future[Outcome]) -> None:
+            error = future.exception()
+            lost = Failure(step.key, f"Its process was lost. Ray says: {error}", attempts=KilledError.attempts)
+            ended(lost if error else future.result())
+
+        handle.future().add_done_callback(hand_over)
+        return lambda: ray.cancel(handle, force=True)
+
+    def reports(self) -> dict[str, Report]:
+        """The progress of the tasks, as far as it has arrived. This does not wait."""
+        if not self._asked.done():
+            return {}
+        answered, self._asked = self._asked, self._base.depot.take.remote().future()
+        return {} if answered.exception() else answered.result()

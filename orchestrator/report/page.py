@@ -6,6 +6,7 @@ import hashlib
 import json
 from collections import defaultdict
 from dataclasses import dataclass, field
+from functools import cache
 from importlib.metadata import distribution
 from pathlib import Path
 
@@ -17,7 +18,6 @@ from orchestrator.contents import Contents
 from orchestrator.report.charts import chart_data, stage_times
 from orchestrator.summary import Summary
 
-REPORT = "report.html"
 MOST_BYTES = 9_000_000
 """For all that is drawn, and its tables. That leaves the page under 10 MB."""
 ASSETS = Path(__file__).with_name("assets")
@@ -40,8 +40,7 @@ class _Page:
 
 def render(summary: Summary, contents: Contents) -> str:
     """Variants get their details in order, for as long as there is room."""
-    plotly = Path(str(distribution("plotly").locate_file("plotly/package_data/plotly.min.js")))
-    page = _Page({"plotly": _text(gzip.compress(plotly.read_bytes(), 3, mtime=0))})
+    page = _Page({"plotly": _plotly()})
     simulations, count_fits = defaultdict(list), dict[str, Path]()
     for simulation in summary["simulations"]:
         simulations[simulation["variant"]].append(simulation)
@@ -69,6 +68,12 @@ def render(summary: Summary, contents: Contents) -> str:
         stages=stage_times(summary),
         scenario=json.dumps(summary["scenario"], indent=2, ensure_ascii=False),
     )
+
+
+@cache
+def _plotly() -> str:
+    script = Path(str(distribution("plotly").locate_file("plotly/package_data/plotly.min.js")))
+    return _text(gzip.compress(script.read_bytes(), 3, mtime=0))
 
 
 def _text(packed: bytes) -> str:

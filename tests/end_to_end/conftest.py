@@ -40,7 +40,9 @@ def browser():
         pytest.skip("chromium is not installed")
     with sync_playwright() as playwright:
         # No name resolves, so the browser cannot reach its own makers either.
-        yield playwright.chromium.launch(executable_path=chromium, args=["--host-resolver-rules=MAP * ~NOTFOUND"])
+        yield playwright.chromium.launch(
+            executable_path=chromium, args=["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+        )
 
 
 @pytest.fixture

@@ -1,14 +1,13 @@
 import pytest
 
 from models.errors import InputError
-from orchestrator.scenario_file import load_variants
-from tests.support import ROOT, plan_of, write
+from tests.support import ROOT, plan_of, variants_of, write
 
 NAMUR = "name: n\nnetwork: {builtin: namur}\n"
 
 
-def scenario_of(*arguments):
-    (variant,) = load_variants(*arguments)
+def scenario_of(path, overrides=()):
+    (variant,) = variants_of(path, *overrides)
     return variant.scenario
 
 
@@ -18,7 +17,9 @@ def problems_of(path, *overrides):
     return list(raised.value.args)
 
 
-@pytest.mark.parametrize("path", sorted((ROOT / "scenarios").glob("*.yaml")), ids=lambda path: path.name)
+@pytest.mark.parametrize(
+    "path", sorted(set(ROOT.glob("scenarios/*.yaml")) - {ROOT / "scenarios/nightly.yaml"}), ids=lambda path: path.name
+)
 def test_shipped_scenarios_are_valid_and_named_after_their_files(path):
     assert plan_of(path).name == path.stem
 
@@ -105,6 +106,6 @@ def test_one_set_swaps_the_schematic_city_for_a_file(city, monkeypatch):
 def test_large_counts_are_read_in_advance_only_when_validating(tmp_path):
     write(tmp_path / "counts.csv", "nothing,known\n" + "1,2\n" * 500_000)
     path = write(tmp_path / "s.yaml", NAMUR + "counts.file: counts.csv")
-    assert len(load_variants(path)) == 1
+    assert len(variants_of(path)) == 1
     with pytest.raises(InputError, match="has no column"):
-        load_variants(path, thorough=True)
+        variants_of(path, scrutiny="thorough")

@@ -3,15 +3,14 @@ from collections import Counter
 import pytest
 
 from models.errors import InputError
-from orchestrator.scenario_file import load_variants
-from tests.support import ROOT, plan_of, write
+from tests.support import ROOT, plan_of, variants_of, write
 
 SWEEP = ROOT / "scenarios/namur_sweep.yaml"
 NAMUR = "name: n\nnetwork: {builtin: namur}\n"
 
 
 def names(path, *overrides):
-    return [variant.name for variant in load_variants(path, overrides)]
+    return [variant.name for variant in variants_of(path, *overrides)]
 
 
 def test_a_variant_is_the_scenario_with_its_values_set():
@@ -38,7 +37,7 @@ def test_setting_a_swept_key_ends_the_sweep_over_it():
 
 def test_sections_lists_files_and_defaults_can_be_swept(city):
     text = "sweep: {network: [{builtin: brussels}, {file: grid.net.xml}], matching: {hops: [[2, 3], null]}}"
-    variants = load_variants(write(city / "s.yaml", NAMUR + text))
+    variants = variants_of(write(city / "s.yaml", NAMUR + text))
     assert [it.name for it in variants[1:3]] == ["network-brussels_hops-default", "network-grid.net.xml_hops-2-3"]
     assert (variants[3].scenario.network.file, variants[3].scenario.network.builtin) == (city / "grid.net.xml", None)
     assert [it.scenario.matching.hops for it in variants[:2]] == [(2, 3), (1, 5)]
@@ -69,5 +68,5 @@ def test_values_that_give_one_name_are_numbered(city):
 )
 def test_a_wrong_sweep_gets_its_cause_once(tmp_path, sweep, message):
     with pytest.raises(InputError) as raised:
-        load_variants(write(tmp_path / "s.yaml", f"{NAMUR}sweep: {sweep}"))
+        variants_of(write(tmp_path / "s.yaml", f"{NAMUR}sweep: {sweep}"))
     assert len(raised.value.args) == 1 and message in raised.value.args[0]

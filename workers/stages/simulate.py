@@ -5,8 +5,9 @@ import shutil
 import time
 from datetime import timedelta
 
+from models.errors import CrashError
 from workers.job import Facts, Job
-from workers.sumo import configuration, programs
+from workers.sumo import configuration, programs, xml_files
 from workers.sumo.configuration import NETWORK, OUTPUTS, Options
 from workers.sumo.settings import Backend
 from workers.sumo.supervisor import Message, run_simulation
@@ -57,6 +58,10 @@ def simulate(
         stall_timeout_s=stall_timeout_s,
         on_progress=report,
     )
+    # SUMO carries on, and ends well, when it cannot write.
+    for name in (configuration.EDGE_DATA, configuration.VEHICLE_ROUTES, configuration.STATISTICS):
+        if not xml_files.is_closed(job.output / name):
+            raise CrashError(f"SUMO could not write all of {name}. The disk may have been full.")
     (job.output / FINAL_STATE).write_text(json.dumps(final))
     return demand | {"options": options}
 

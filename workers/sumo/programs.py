@@ -2,11 +2,12 @@
 
 import os
 import re
+import signal
 import subprocess
 from importlib.metadata import distribution
 from pathlib import Path
 
-from models.errors import RunError
+from models.errors import CrashError, KilledError, RunError
 
 SUMO_HOME = Path(str(distribution("eclipse-sumo").locate_file("sumo")))
 SYSTEM_LIBRARIES = (
@@ -46,9 +47,15 @@ def run(executable: str, *arguments: str, folder: Path | None = None) -> str:
     )
     if missing := re.search(r"error while loading shared libraries: ([^:]+)", done.stderr):
         raise RunError(f"SUMO needs the system library {missing[1]}, which is missing. {SYSTEM_LIBRARIES}")
+    if done.returncode < 0:
+        raise crash_of(-done.returncode)(f"{Path(executable).name} crashed ({signal.Signals(-done.returncode).name}).")
     if done.returncode:
         raise ProgramError(f"{Path(executable).name} failed:\n{quote_errors(done.stderr)}")
     return done.stdout
+
+
+def crash_of(signal_number: int) -> type[CrashError]:
+    return KilledError if signal_number in (signal.SIGKILL, signal.SIGTERM) else CrashError
 
 
 def check_installation() -> None:

@@ -2,25 +2,27 @@
 
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
-import threading
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from queue import Empty, SimpleQueue
-from typing import Any
+from typing import IO, Any
 
 import psutil
 
-from models.errors import RunError
+from models.errors import CrashError, RunError
 from workers.sumo import driver, programs
 from workers.sumo.configuration import CONFIGURATION
 from workers.sumo.settings import Backend
 
 LOG = "orchestrator.log"
+LAST_WORDS_S = 5
 Message = dict[str, Any]
 
 
@@ -35,19 +37,21 @@ def run_simulation(
 ) -> Message:
     """Run the folder's configuration and return the state in which it ended."""
     reader, writer = os.pipe()
-    with (folder / LOG).open("wb") as log:
-        process = psutil.Popen(
-            [sys.executable, "-P", "-m", driver.__name__, str(writer), backend, binary, CONFIGURATION],
-            cwd=folder,
-            env=programs.environment(),
-            stdin=subprocess.DEVNULL,
-            stdout=log,
-            stderr=log,
-            pass_fds=[writer],
-        )
+    process = psutil.Popen(
+        [sys.executable, "-P", "-m", driver.__name__, str(writer), backend, binary, CONFIGURATION],
+        cwd=folder,
+        env=programs.environment(),
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        pass_fds=[writer],
+    )
     os.close(writer)
     messages: SimpleQueue[str] = SimpleQueue()
-    threading.Thread(target=_listen, args=(reader, messages), daemon=True).start()
+    threads = ThreadPoolExecutor(2)
+    threads.submit(_listen, reader, messages)
+    logged = threads.submit(_log, process.stdout, folder / LOG)
+    threads.shutdown(wait=False)
     deadline = time.monotonic() + timeout_s
     state: Message = {}
     try:
@@ -56,21 +60,33 @@ def run_simulation(
             if "final" not in state:
                 on_progress(state)
         code = process.wait(stall_timeout_s) or 0
-        if code == 0 and "final" in state:
-            return dict(state["final"])
         problem = f"crashed ({signal.Signals(-code).name})" if code < 0 else "failed"
+        kind = programs.crash_of(-code) if code < 0 else RunError
     except (Empty, psutil.TimeoutExpired):
-        late = time.monotonic() >= deadline
+        code, kind = 1, CrashError if time.monotonic() < deadline else RunError
         problem = (
-            f"was stopped after {timeout_s:g} s (simulation.timeout)"
-            if late
-            else f"was stopped after {stall_timeout_s:g} s without progress (simulation.stall_timeout)"
+            f"was stopped after {stall_timeout_s:g} s without progress (simulation.stall_timeout)"
+            if kind is CrashError
+            else f"was stopped after {timeout_s:g} s (simulation.timeout)"
         )
     finally:
         _kill(process)
+    with suppress(TimeoutError):
+        logged.result(LAST_WORDS_S if code else None)
+    if code == 0 and "final" in state:
+        return dict(state["final"])
     when = f" at about simulated time {state['time']:g} s" if "time" in state else ""
-    said = programs.quote_errors((folder / LOG).read_text(encoding="utf-8", errors="replace"))
-    raise RunError(f"SUMO {problem}{when}. It said:\n{said}")
+    log = (folder / LOG).read_text(encoding="utf-8", errors="replace")
+    # With traci, a SUMO that dies shows only as a closed connection.
+    if backend == "traci" and log.count("Error:") == 1 and "closed by SUMO" in log:
+        kind = CrashError
+    raise kind(f"SUMO {problem}{when}. It said:\n{programs.quote_errors(log)}")
+
+
+def _log(said: IO[bytes], path: Path) -> None:
+    """SUMO would not notice that its log, which names the teleported vehicles, could not be written."""
+    with said, path.open("wb") as log:
+        shutil.copyfileobj(said, log)
 
 
 def _listen(reader: int, messages: SimpleQueue[str]) -> None:

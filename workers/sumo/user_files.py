@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import unquote
 
-from models.errors import InputError, did_you_mean
+from models.errors import InputError
+from workers.file_tree import FileTree
 from workers.sumo import configuration, xml_files
 from workers.sumo.configuration import OUTPUTS, Options
 from workers.sumo.xml_files import Element
@@ -28,6 +29,7 @@ OTHER_INPUT_OPTIONS = (
     "astar.landmark-distances",
 )
 GUI_INPUT_OPTIONS = ("gui-settings-file", "edgedata-files", "alternative-net-file", "selection-file")
+INPUT_OPTIONS = (*XML_INPUT_OPTIONS, *OTHER_INPUT_OPTIONS, *GUI_INPUT_OPTIONS)
 OUTPUT_OPTION = re.compile(
     r".*[-.]output|netstate-dump|(message-|error-)?log|save-state\.(prefix|files)"
     r"|device\.(ssm|toc)\.file|pedestrian\.jupedsim\.(wkt|py)"
@@ -50,10 +52,13 @@ MENTION_HINTS = (b"ile", b"href", b"dest", b"output", b"\x00")
 class UserFiles:
     """The user's files under private names, and SUMO's options in terms of those names."""
 
+    tree: FileTree
     options: Options = field(default_factory=dict)
     paths: dict[str, Path] = field(default_factory=dict)
     links: dict[str, dict[str, str]] = field(default_factory=dict)
     """Has an entry for each XML file that names other files, and so has to be rewritten."""
+    followed: list[str] = field(default_factory=list)
+    """The XML files that were searched for such names."""
 
     def add_option(self, option: str, paths: list[Path], named_in: str) -> list[str]:
         """Set an option to these input files. Returns their problems."""
@@ -70,9 +75,9 @@ class UserFiles:
 
     def add(self, path: Path, *, named_in: str, follow: bool) -> str:
         """Take a file in, and with `follow` all that it refers to. Returns its private name."""
-        require_file(path, named_in)
+        self.tree.require(path, named_in)
         for name, known in self.paths.items():
-            if known == path:
+            if known == path and (name in self.followed) == follow:
                 return name
         if len(self.paths) >= MAX_FILES:
             raise InputError(f"{named_in}: the scenario has more than {MAX_FILES:,} files.")
@@ -82,24 +87,25 @@ class UserFiles:
         self.paths[name] = path
         if follow:
             xml_files.root_of(path)
+            self.followed.append(name)
         if follow and mentions_files(path):
             self.links[name] = {}
             for child in xml_files.children(path):
-                for element, attribute in _references(child):
+                for element, attribute in references(child):
                     if (element.tag, attribute) in INPUT_ATTRIBUTES:
                         text = element.attrib[attribute]
                         self.links[name][text] = self.add(
-                            _resolve(path.parent, text),
+                            _resolve(self.tree, path.parent, text),
                             named_in=f"{path.name}, line {element.sourceline}",
                             follow=attribute != "edgesFile",
                         )
         return name
 
 
-def from_route_files(paths: list[Path], named_in: str) -> UserFiles:
+def from_route_files(paths: list[Path], named_in: str, tree: FileTree) -> UserFiles:
     # Whatever SUMO has to route makes it sample the speed of every edge, by default each second, which on a large
     # network takes several times as long as the simulation. This keeps its window of three minutes.
-    files = UserFiles({"device.rerouting.adaptation-interval": "30", "device.rerouting.adaptation-steps": "6"})
+    files = UserFiles(tree, {"device.rerouting.adaptation-interval": "30", "device.rerouting.adaptation-steps": "6"})
     problems = files.add_option("route-files", list(dict.fromkeys(paths)), named_in)
     if problems:
         raise InputError(*problems)
@@ -109,36 +115,27 @@ def from_route_files(paths: list[Path], named_in: str) -> UserFiles:
     return files
 
 
-def from_sumocfg(sumocfg: Path) -> tuple[Path, UserFiles]:
+def from_sumocfg(sumocfg: Path, tree: FileTree) -> tuple[Path, UserFiles]:
     """The configuration's network, and everything else that it needs."""
     options = configuration.read_options(sumocfg)
     if "net-file" not in options:
         raise InputError(f"{sumocfg.name} names no net-file.")
-    files, problems = UserFiles(), []
-    network = _resolve(sumocfg.parent, options.pop("net-file"))
+    files, problems = UserFiles(tree), []
+    network = _resolve(tree, sumocfg.parent, options.pop("net-file"))
     for option, value in options.items():
-        if option in (*XML_INPUT_OPTIONS, *OTHER_INPUT_OPTIONS, *GUI_INPUT_OPTIONS):
-            paths = [_resolve(sumocfg.parent, text) for text in value.split(",") if text.strip()]
+        if option in INPUT_OPTIONS:
+            paths = [_resolve(tree, sumocfg.parent, text) for text in value.split(",") if text.strip()]
             paths = [path for path in paths if option not in GUI_INPUT_OPTIONS or path.is_file()]
             problems += files.add_option(option, paths, f"{sumocfg.name}, {option}")
         elif OUTPUT_OPTION.fullmatch(option):
-            files.options[option] = ",".join(map(_output, value.split(",")))
+            files.options[option] = ",".join(map(_output, value.split(",") if option.endswith("files") else [value]))
         elif option == "phemlight-path":
-            files.options[option] = f"{_resolve(sumocfg.parent, value)}/"
+            files.options[option] = f"{tree.original(_resolve(tree, sumocfg.parent, value))}/"
         else:
             files.options[option] = value
     if problems:
         raise InputError(*problems)
     return network, files
-
-
-def require_file(path: Path, named_in: str) -> None:
-    if not path.is_file():
-        neighbours = [it.name for it in path.parent.glob("*")]
-        problem = "is a folder." if path.is_dir() else f"does not exist.{did_you_mean(path.name, neighbours)}"
-        raise InputError(f"{named_in}: {path} {problem}")
-    if not os.access(path, os.R_OK):
-        raise InputError(f"{named_in}: {path} may not be read by this user.")
 
 
 def mentions_files(path: Path) -> bool:
@@ -157,7 +154,7 @@ def copy_private(source: Path, target: Path, links: Links | None) -> None:
         return
 
     def redirect(child: Element) -> Element:
-        for element, attribute in _references(child):
+        for element, attribute in references(child):
             text = element.attrib[attribute]
             is_input = (element.tag, attribute) in INPUT_ATTRIBUTES
             element.set(attribute, links.get(text, text) if is_input else _output(text))
@@ -166,7 +163,7 @@ def copy_private(source: Path, target: Path, links: Links | None) -> None:
     xml_files.rewrite(source, target, redirect)
 
 
-def _references(child: Element) -> Iterator[tuple[Element, str]]:
+def references(child: Element) -> Iterator[tuple[Element, str]]:
     """Each element and attribute, in or below `child`, that names a file."""
     for element in child.iter():
         if element.tag == "param":
@@ -178,9 +175,9 @@ def _references(child: Element) -> Iterator[tuple[Element, str]]:
             yield from ((element, attribute) for attribute in FILE_ATTRIBUTES if element.get(attribute))
 
 
-def _resolve(folder: Path, text: str) -> Path:
+def _resolve(tree: FileTree, folder: Path, text: str) -> Path:
     """SUMO decodes %20 and expands ${NAME} and ~ in file names."""
-    return Path(os.path.normpath(folder / Path(os.path.expandvars(unquote(text.strip()))).expanduser()))
+    return Path(os.path.normpath(tree.resolve(folder, unquote(text.strip()), variables=True)))
 
 
 def _output(text: str) -> str:

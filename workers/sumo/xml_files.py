@@ -1,6 +1,7 @@
 """Streaming through SUMO's XML files, plain or gzipped, in constant memory."""
 
 import gzip
+import re
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -34,6 +35,13 @@ def reading(path: Path) -> Iterator[IO[bytes]]:
 def looks_like_xml(path: Path) -> bool:
     with reading(path) as file:
         return file.read(200).lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<")
+
+
+def is_closed(path: Path) -> bool:
+    """Whether a plain file that SUMO wrote goes on to its root's closing tag, the only one that is not indented."""
+    with path.open("rb") as file:
+        file.seek(max(0, path.stat().st_size - 100))
+        return re.search(rb"\n</\w+>\n$|\.xsd\"/>\n$", file.read()) is not None
 
 
 def root_of(path: Path) -> Element:

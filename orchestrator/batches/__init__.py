@@ -1,0 +1,1 @@
+"""Scenarios that run together on a schedule, and how each batch differs from the one before."""

@@ -1,0 +1,186 @@
+"""Which step Ray gets next. Ray has no priorities, so it is given no more steps than it has cores for."""
+
+import heapq
+import math
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from graphlib import TopologicalSorter
+from queue import Empty, SimpleQueue
+from typing import TYPE_CHECKING
+
+from orchestrator.engine.journal import Journal
+from orchestrator.outcomes import Failure, Outcome, Outcomes
+from orchestrator.queue.tallies import Tallies
+from orchestrator.steps import Step
+from orchestrator.store import Artifact
+
+if TYPE_CHECKING:
+    from orchestrator.engine.tasks import Workers
+
+RETRY_AFTER_S = 1.0
+QUANTUM_S = 10.0
+
+
+def seniority(journal: Journal) -> int:
+    """Rises each time that a run's core time doubles. Runs with less go first, so a sweep holds up no short run."""
+    return int(math.log2(1 + journal.used_s / QUANTUM_S))
+
+
+class _Request:
+    """The steps that one run waits for."""
+
+    def __init__(self, journal: Journal, steps: Sequence[Step], outcomes: Outcomes) -> None:
+        self.journal, self.outcomes, self.done = journal, outcomes, Future[None]()
+        self._steps = {step.key: (place, step) for place, step in enumerate(steps)}
+        self._sorter = TopologicalSorter(
+            {step.key: [it.key for it in step.parents.values() if it.key in self._steps] for step in steps}
+        )
+        self._sorter.prepare()
+        self.open: dict[str, Step] = {}
+        """Those whose parents are built."""
+        self.untried: list[tuple[int, str]] = []
+        """A heap of those that the dispatcher has not come to."""
+
+    def advance(self) -> None:
+        while ready := self._sorter.get_ready():
+            for key in ready:
+                place, self.open[key] = self._steps[key]
+                parents = (self.outcomes[it.key] for it in self.open[key].parents.values())
+                if inherited := next((it for it in parents if isinstance(it, Failure)), None):
+                    self.settle(key, inherited)
+                else:
+                    heapq.heappush(self.untried, (place, key))
+
+    def settle(self, key: str, outcome: Outcome) -> None:
+        self.outcomes[key] = outcome
+        self.journal.finish(self.open.pop(key), outcome)
+        self._sorter.done(key)
+
+
+@dataclass
+class _Task:
+    step: Step
+    parents: dict[str, Artifact]
+    attempts: int = 0
+    stop: Callable[[], None] | None = None
+    """None while it waits for its next attempt."""
+    due: float = 0.0
+
+
+class Dispatcher:
+    """`build` and `wake` are for any thread; the rest is for the one that calls `turn`."""
+
+    def __init__(self, tallies: Tallies) -> None:
+        self.workers: Workers | None = None
+        self._tallies, self._events = tallies, SimpleQueue[Callable[[], None]]()
+        self._requests: list[_Request] = []
+        self._tasks: dict[str, _Task] = {}
+        self._turned = time.monotonic()
+
+    @property
+    def has_work(self) -> bool:
+        return bool(self._requests)
+
+    def build(self, journal: Journal, steps: Sequence[Step], outcomes: Outcomes) -> None:
+        """Add the outcomes of these distinct steps, earlier ones first. Raises CancelledError with the run."""
+        request = _Request(journal, steps, outcomes)
+        request.advance()
+        self._events.put(lambda: self._requests.append(request))
+        request.done.result()
+
+    def wake(self) -> None:
+        self._events.put(lambda: None)
+
+    def turn(self, timeout_s: float) -> None:
+        """Wait for something to happen, and act on it."""
+        with suppress(Empty):
+            self._events.get(timeout=timeout_s)()
+            while True:
+                self._events.get_nowait()()
+        self._charge()
+        self._retire()
+        if self.workers:
+            self._start_next(self.workers)
+
+    def show_progress(self) -> None:
+        for key, report in self.workers.reports().items() if self.workers and self._tasks else ():
+            for request in self._waiting_for(key):
+                request.journal.show(request.open[key], *report)
+
+    def _waiting_for(self, key: str) -> list[_Request]:
+        return [request for request in self._requests if key in request.open]
+
+    def _charge(self) -> None:
+        elapsed_s, self._turned = time.monotonic() - self._turned, time.monotonic()
+        for key, task in self._tasks.items():
+            for request in self._waiting_for(key):
+                request.journal.used_s += elapsed_s * task.step.stage.cpus
+
+    def _retire(self) -> None:
+        for request in [it for it in self._requests if it.journal.cancelled or not it.open]:
+            self._requests.remove(request)
+            for key in request.open.keys() & self._tasks.keys():
+                if not self._waiting_for(key) and (stop := self._tasks.pop(key).stop):
+                    stop()
+            if request.open:
+                request.done.cancel()
+            else:
+                request.done.set_result(None)
+
+    def _start_next(self, workers: "Workers") -> None:
+        while sum(it.step.stage.cpus for it in self._tasks.values()) < workers.cpus:
+            if not (candidates := [it for it in self._requests if it.untried]):
+                break
+            request = min(
+                candidates,
+                key=lambda it: (-it.journal.run.priority, seniority(it.journal), it.journal.run.submitted_at),
+            )
+            _, key = heapq.heappop(request.untried)
+            if key in request.open and key not in self._tasks:
+                step = request.open[key]
+                parents = {role: request.outcomes[it.key] for role, it in step.parents.items()}
+                self._tasks[key] = _Task(step, {role: it for role, it in parents.items() if isinstance(it, Artifact)})
+        for task in self._tasks.values():
+            if task.stop is None and task.due <= time.monotonic() and workers.cpus:
+                self._attempt(task, workers)
+
+    def _attempt(self, task: _Task, workers: "Workers") -> None:
+        task.attempts += 1
+        task.stop = workers.start(task.step, task.parents, lambda it: self._events.put(lambda: self._ended(task, it)))
+
+    def _ended(self, task: _Task, outcome: Outcome) -> None:
+        step, waiting = task.step, self._waiting_for(task.step.key)
+        if self._tasks.get(step.key) is not task:
+            return
+        if isinstance(outcome, Failure) and outcome.attempts > 1:
+            if task.attempts < outcome.attempts:
+                task.stop, task.due = None, time.monotonic() + RETRY_AFTER_S * task.attempts
+                self._tallies.add("retries", step.stage.name)
+                for request in waiting:
+                    reason = outcome.message.partition("\n")[0].removesuffix(" It said:")
+                    request.journal.say(f"↻ {request.open[step.key].label}: trying again. {reason}")
+                return
+            outcome = replace(outcome, message=f"It was tried {task.attempts} times. {outcome.message}")
+        del self._tasks[step.key]
+        self._tally(step, outcome)
+        for request in waiting:
+            request.settle(step.key, outcome)
+            request.advance()
+
+    def _tally(self, step: Step, outcome: Outcome) -> None:
+        name = step.stage.name
+        if isinstance(outcome, Failure):
+            self._tallies.add("failures", name)
+        elif outcome.cached:
+            self._tallies.add("cache_hits", name)
+        else:
+            self._tallies.add_duration(name, outcome.seconds)
+            if account := outcome.facts.get("account"):
+                self._tallies.add("vehicles", amount=account["inserted"])
+                self._tallies.add("teleports", amount=account["teleports"])
+                self._tallies.add(
+                    "simulated_seconds", amount=outcome.facts["bounds_s"][-1] - outcome.facts["bounds_s"][0]
+                )
