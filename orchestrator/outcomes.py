@@ -1,5 +1,6 @@
 """How a step ended, and running one step against the store."""
 
+import gc
 import importlib
 import shutil
 import traceback
@@ -12,6 +13,9 @@ from orchestrator import disk
 from orchestrator.steps import Stage
 from orchestrator.store import Artifact, Store
 from workers.job import Facts, Job
+
+ALLOCATIONS_BETWEEN_COLLECTIONS = 200_000
+"""With Python's 700, a stage that reads a large file spends a fifth of its time looking for cycles."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,7 @@ def run_stage(
     arguments: Mapping[str, object],
     parents: Mapping[str, Artifact],
     report: Callable[[float, str], None],
+    threads: int = 1,
 ) -> Outcome:
     def report_with_room(share: float, detail: str) -> None:
         disk.require_room(store.root)
@@ -48,12 +53,13 @@ def run_stage(
             {role: it.folder for role, it in parents.items()},
             {role: it.facts for role, it in parents.items()},
         )
-        job = Job(folders, output, facts, report_with_room, store.checkpoints(key))
+        job = Job(folders, output, facts, report_with_room, store.checkpoints(key), threads)
         made: Facts = getattr(importlib.import_module(stage.module), stage.function)(job, **arguments)
         disk.require_room(store.root)
         return made | {"notices": list(dict.fromkeys(job.notices + made.get("notices", [])))}
 
     report(0, "")
+    gc.set_threshold(ALLOCATIONS_BETWEEN_COLLECTIONS)
     try:
         return store.build(key, fill)
     except Exception as error:

@@ -31,8 +31,9 @@ class Stage:
     file: str
     function: str
     memory_gb: float = 1
-    cpus: int = 1
     needs_network: bool = True
+    is_light: bool = False
+    """Whether it may run inside the command: it takes seconds, and neither simulates nor trains."""
 
     @property
     def module(self) -> str:
@@ -52,6 +53,8 @@ class Step:
     """Arguments that cannot change a result, and so are no part of the key."""
     engine: str = ""
     """The version of an engine that is not one of our dependencies."""
+    effort: float = 1
+    """Roughly in seconds. It only decides what starts first."""
 
     @cached_property
     def key(self) -> str:

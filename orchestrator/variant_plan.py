@@ -21,6 +21,7 @@ from workers.sumo import configuration, programs
 from workers.sumo.user_files import UserFiles
 
 Parents = Mapping[str, Step | Source]
+VEHICLES_A_SECOND = 4000
 
 
 class VariantPlan:
@@ -82,7 +83,8 @@ class VariantPlan:
     ) -> Step:
         if stage.needs_network:
             parents = {"network": self.network, **parents}
-        self.steps.append(Step(stage, self.scenario.name, self.name, part, parents, settings, limits, engine))
+        effort = self.scenario.demand.vehicles / VEHICLES_A_SECOND if stage is stages.SIMULATE else 1
+        self.steps.append(Step(stage, self.scenario.name, self.name, part, parents, settings, limits, engine, effort))
         return self.steps[-1]
 
     def _seed(self, purpose: str, part: int | str = 0) -> int:

@@ -43,6 +43,7 @@ def fit_taste(
     observations: Observations,
     *,
     seed: int,
+    threads: int = 1,
     on_progress: Callable[[float], None] = lambda share: None,
 ) -> tuple[Taste, float]:
     """The taste, one trait at a time, and the number of vehicles that each trip stands for."""
@@ -56,7 +57,14 @@ def fit_taste(
     def judge(taste: Taste) -> tuple[float, float]:
         rng = np.random.default_rng(seed)
         routes = assign(
-            graph, *ends, np.zeros(len(trial)), routing="free_flow", rng=rng, taste=taste, batch_count=TRIAL_BATCHES
+            graph,
+            *ends,
+            np.zeros(len(trial)),
+            routing="free_flow",
+            rng=rng,
+            taste=taste,
+            batch_count=TRIAL_BATCHES,
+            threads=threads,
         )
         uses = csr_array(
             (np.ones(len(routes.edges)), routes.edges, routes.offsets), shape=(len(trial), graph.edge_count)

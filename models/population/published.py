@@ -37,7 +37,7 @@ class Generator(nn.Module):
     def fold(self) -> None:
         """Back to plain layers, which hold the normalisation as training left it."""
         for place in range(0, 2 * HIDDEN_LAYERS, 2):
-            self.logits[place] = fuse_linear_bn_eval(*self.logits[place].eval().children())  # type: ignore[arg-type]
+            self.logits[place] = fuse_linear_bn_eval(*self.logits[place].eval().children())  # type: ignore[type-var, arg-type]
 
     @torch.no_grad()
     def draw(self, count: int) -> Tensor:

@@ -1,6 +1,6 @@
 """Quickest paths under times that change through the day: A* with landmarks (Goldberg and Harrelson)."""
 
-import heapq
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numba
@@ -12,6 +12,9 @@ from models.road_graph import RoadGraph
 
 LANDMARKS = 16
 UNREACHABLE_S = 1e7
+TRIPS_AT_ONCE = 500
+BRANCHES = 4
+"""Of each entry in the heap."""
 
 
 @dataclass(frozen=True)
@@ -25,9 +28,9 @@ class Paths:
 
 
 class Router:
-    def __init__(self, graph: RoadGraph, least_s: Floats) -> None:
+    def __init__(self, graph: RoadGraph, least_s: Floats, threads: int = 1) -> None:
         """`least_s` is a time for each turn that no later search may undercut."""
-        self._graph = graph
+        self._graph, self._threads = graph, threads
         self._first_turn = offsets_of(np.bincount(graph.turns.from_edge, minlength=graph.edge_count))
         forward = graph.matrix(least_s)
         backward = forward.T.tocsr()
@@ -44,20 +47,17 @@ class Router:
 
     def route(self, origins: Ints, destinations: Ints, start_s: Floats, times_s: Floats, period_s: float) -> Paths:
         """`times_s` is (periods, turns), and `start_s` counts from the start of its first period."""
-        turns = self._graph.turns
-        return Paths(
-            *_search(
-                self._first_turn,
-                turns.from_edge.astype(np.int32),
-                turns.to_edge.astype(np.int32),
-                self._bounds,
-                np.ascontiguousarray(times_s, dtype=np.float32),
-                float(period_s),
-                origins.astype(np.int64),
-                destinations.astype(np.int64),
-                start_s + self._graph.free_flow_s[origins],
-            )
-        )
+        turns, times_s = self._graph.turns, np.ascontiguousarray(times_s, dtype=np.float32)
+        network = (self._first_turn, turns.from_edge.astype(np.int32), turns.to_edge.astype(np.int32), self._bounds)
+        ends, start_s = np.array([origins, destinations], np.int64), start_s + self._graph.free_flow_s[origins]
+
+        def search(first: int) -> tuple[Ints, Ints, Ints]:
+            part = slice(first, first + TRIPS_AT_ONCE)
+            return _search(*network, times_s, float(period_s), ends[0, part], ends[1, part], start_s[part])
+
+        with ThreadPoolExecutor(self._threads) as pool:
+            found = pool.map(search, range(0, len(origins) or 1, TRIPS_AT_ONCE))
+            return Paths(*map(np.concatenate, zip(*found, strict=True)))
 
 
 @numba.njit(cache=True, fastmath=True)
@@ -69,6 +69,29 @@ def _at_least(bounds: Floats, edge: np.int64, target: np.int64) -> float:
 
 
 @numba.njit(cache=True)
+def _push(keys: Floats, edges: Ints, size: int, key: float, edge: np.int64) -> None:
+    while size and key < keys[(size - 1) // BRANCHES]:
+        parent = (size - 1) // BRANCHES
+        keys[size], edges[size], size = keys[parent], edges[parent], parent
+    keys[size], edges[size] = key, edge
+
+
+@numba.njit(cache=True)
+def _drop_least(keys: Floats, edges: Ints, size: int) -> None:
+    """`size` is what is left."""
+    place = 0
+    while BRANCHES * place + 1 < size:
+        least = first = BRANCHES * place + 1
+        for child in range(first + 1, min(first + BRANCHES, size)):
+            if keys[child] < keys[least]:
+                least = child
+        if keys[size] <= keys[least]:
+            break
+        keys[place], edges[place], place = keys[least], edges[least], least
+    keys[place], edges[place] = keys[size], edges[size]
+
+
+@numba.njit(cache=True, nogil=True)
 def _search(
     first_turn: Ints,
     from_edge: Ints,
@@ -86,13 +109,14 @@ def _search(
     # Marking edges with the trip's number saves clearing the arrays for each search.
     seen_by, settled_by = np.full(len(bounds), -1), np.full(len(bounds), -1)
     sizes = np.full(len(origins), -1)
+    keys, frontier = np.zeros(len(to_edge) + 1), np.zeros(len(to_edge) + 1, np.int32)
     turns, periods = [np.int32(0)][:0], [np.int32(0)][:0]
     for trip in range(len(origins)):
         origin, target = origins[trip], destinations[trip]
-        reached_s[origin], seen_by[origin] = start_s[trip], trip
-        frontier = [(0.0, origin)]
-        while frontier and settled_by[target] != trip:
-            edge = heapq.heappop(frontier)[1]
+        reached_s[origin], seen_by[origin], frontier[0], waiting = start_s[trip], trip, origin, 1
+        while waiting and settled_by[target] != trip:
+            edge, waiting = np.int64(frontier[0]), waiting - 1
+            _drop_least(keys, frontier, waiting)
             if settled_by[edge] == trip:
                 continue
             settled_by[edge] = trip
@@ -103,7 +127,8 @@ def _search(
                     reached_s[onto], came_by[onto], seen_by[onto] = time_s, turn, trip
                     remaining_s = _at_least(bounds, onto, target)
                     if remaining_s < UNREACHABLE_S / 2:
-                        heapq.heappush(frontier, (time_s + remaining_s, onto))
+                        _push(keys, frontier, waiting, time_s + remaining_s, onto)
+                        waiting += 1
         if settled_by[target] == trip:
             backwards, edge = [np.int32(0)][:0], target
             while edge != origin:

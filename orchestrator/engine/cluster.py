@@ -10,7 +10,7 @@ import signal
 import socket
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, chdir, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -54,8 +54,11 @@ class Cluster:
 
 
 @contextmanager
-def ray_session(machine: Machine) -> Iterator[Cluster]:
-    """Ray reads its environment when it is imported, so nothing may import it before this."""
+def ray_session(machine: Machine, meanwhile: Callable[[], None]) -> Iterator[Cluster]:
+    """Ray reads its environment when it is imported, so nothing may import it before this.
+
+    `meanwhile` may start a thread, for the seconds in which this only waits for Ray's processes.
+    """
     assert "ray" not in sys.modules
     home, others = _private_home(machine), set(psutil.Process().children(recursive=True))
     with ExitStack() as stack:
@@ -71,6 +74,7 @@ def ray_session(machine: Machine) -> Iterator[Cluster]:
         import ray
 
         stack.callback(_stop, others)
+        meanwhile()
         on_terminate = signal.getsignal(signal.SIGTERM)
         # Ray puts the current folder on its workers' import path, where a user's models.py would win.
         with chdir(home):

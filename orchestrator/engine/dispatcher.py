@@ -3,25 +3,30 @@
 import heapq
 import math
 import time
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from graphlib import TopologicalSorter
 from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING
 
+from orchestrator.engine import in_process
 from orchestrator.engine.journal import Journal
 from orchestrator.outcomes import Failure, Outcome, Outcomes
 from orchestrator.queue.tallies import Tallies
 from orchestrator.steps import Step
-from orchestrator.store import Artifact
+from orchestrator.store import Artifact, Store
 
 if TYPE_CHECKING:
     from orchestrator.engine.tasks import Workers
 
 RETRY_AFTER_S = 1.0
 QUANTUM_S = 10.0
+MOST_LIGHT_STEPS = 6
+"""More are worth the start of Ray."""
 
 
 def seniority(journal: Journal) -> int:
@@ -34,7 +39,14 @@ class _Request:
 
     def __init__(self, journal: Journal, steps: Sequence[Step], outcomes: Outcomes) -> None:
         self.journal, self.outcomes, self.done = journal, outcomes, Future[None]()
-        self._steps = {step.key: (place, step) for place, step in enumerate(steps)}
+        after = defaultdict[str, float](float)
+        for step in reversed(steps):
+            for parent in step.parents.values():
+                after[parent.key] = max(after[parent.key], after[step.key] + step.effort)
+        # The step with the longest chain behind it goes first, so that no long simulation is left to run alone.
+        ranked = sorted(steps, key=lambda step: -after[step.key] - step.effort)
+        self._steps = {step.key: (place, step) for place, step in enumerate(ranked)}
+        self.is_light = len(steps) <= MOST_LIGHT_STEPS and all(step.stage.is_light for step in steps)
         self._sorter = TopologicalSorter(
             {step.key: [it.key for it in step.parents.values() if it.key in self._steps] for step in steps}
         )
@@ -73,7 +85,8 @@ class _Task:
 class Dispatcher:
     """`build` and `wake` are for any thread; the rest is for the one that calls `turn`."""
 
-    def __init__(self, tallies: Tallies) -> None:
+    def __init__(self, store: Store, tallies: Tallies) -> None:
+        self._store = store
         self.workers: Workers | None = None
         self._tallies, self._events = tallies, SimpleQueue[Callable[[], None]]()
         self._requests: list[_Request] = []
@@ -81,11 +94,11 @@ class Dispatcher:
         self._turned = time.monotonic()
 
     @property
-    def has_work(self) -> bool:
-        return bool(self._requests)
+    def needs_workers(self) -> bool:
+        return self.workers is None and not all(it.is_light for it in self._requests)
 
     def build(self, journal: Journal, steps: Sequence[Step], outcomes: Outcomes) -> None:
-        """Add the outcomes of these distinct steps, earlier ones first. Raises CancelledError with the run."""
+        """Add the outcomes of these distinct steps, given parents first. Raises CancelledError with the run."""
         request = _Request(journal, steps, outcomes)
         request.advance()
         self._events.put(lambda: self._requests.append(request))
@@ -104,6 +117,8 @@ class Dispatcher:
         self._retire()
         if self.workers:
             self._start_next(self.workers)
+        elif not self.needs_workers:
+            self.start_here()
 
     def show_progress(self) -> None:
         for key, report in self.workers.reports().items() if self.workers and self._tasks else ():
@@ -115,9 +130,9 @@ class Dispatcher:
 
     def _charge(self) -> None:
         elapsed_s, self._turned = time.monotonic() - self._turned, time.monotonic()
-        for key, task in self._tasks.items():
+        for key in self._tasks:
             for request in self._waiting_for(key):
-                request.journal.used_s += elapsed_s * task.step.stage.cpus
+                request.journal.used_s += elapsed_s
 
     def _retire(self) -> None:
         for request in [it for it in self._requests if it.journal.cancelled or not it.open]:
@@ -130,31 +145,45 @@ class Dispatcher:
             else:
                 request.done.set_result(None)
 
+    def start_here(self) -> None:
+        """The next step, inside this process, if it is light and no other is under way."""
+        if not self._tasks:
+            self._admit(1, only_light=True)
+        for task in self._due():
+            task.stop = in_process.start(self._store, task.step, task.parents, partial(self._post, task))
+
     def _start_next(self, workers: "Workers") -> None:
-        while sum(it.step.stage.cpus for it in self._tasks.values()) < workers.cpus:
-            if not (candidates := [it for it in self._requests if it.untried]):
-                break
+        self._admit(workers.cpus)
+        for task in self._due() if workers.cpus else ():
+            task.stop = workers.start(
+                task.step, task.parents, partial(self._post, task), workers.cpus - len(self._tasks)
+            )
+
+    def _admit(self, cpus: int, *, only_light: bool = False) -> None:
+        while len(self._tasks) < cpus and (candidates := [it for it in self._requests if it.untried]):
             request = min(
                 candidates,
                 key=lambda it: (-it.journal.run.priority, seniority(it.journal), it.journal.run.submitted_at),
             )
-            _, key = heapq.heappop(request.untried)
-            if key in request.open and key not in self._tasks:
-                step = request.open[key]
+            step = request.open.get(key := request.untried[0][1])
+            if step and key not in self._tasks:
+                if only_light and not step.stage.is_light:
+                    return
                 parents = {role: request.outcomes[it.key] for role, it in step.parents.items()}
                 self._tasks[key] = _Task(step, {role: it for role, it in parents.items() if isinstance(it, Artifact)})
-        for task in self._tasks.values():
-            if task.stop is None and task.due <= time.monotonic() and workers.cpus:
-                self._attempt(task, workers)
+            heapq.heappop(request.untried)
 
-    def _attempt(self, task: _Task, workers: "Workers") -> None:
-        task.attempts += 1
-        task.stop = workers.start(task.step, task.parents, lambda it: self._events.put(lambda: self._ended(task, it)))
+    def _due(self) -> list[_Task]:
+        return [it for it in self._tasks.values() if it.stop is None and it.due <= time.monotonic()]
+
+    def _post(self, task: _Task, outcome: Outcome) -> None:
+        self._events.put(partial(self._ended, task, outcome))
 
     def _ended(self, task: _Task, outcome: Outcome) -> None:
         step, waiting = task.step, self._waiting_for(task.step.key)
         if self._tasks.get(step.key) is not task:
             return
+        task.attempts += 1
         if isinstance(outcome, Failure) and outcome.attempts > 1:
             if task.attempts < outcome.attempts:
                 task.stop, task.due = None, time.monotonic() + RETRY_AFTER_S * task.attempts

@@ -32,7 +32,8 @@ class Engine(ExitStack):
         super().__init__()
         self.cluster: Cluster | None = None
         self._machine, self._history, self._tallies = machine, history, Tallies()
-        self._store, self._dispatcher = Store(machine.home / "store"), Dispatcher(self._tallies)
+        self._store = Store(machine.home / "store")
+        self._dispatcher = Dispatcher(self._store, self._tallies)
         self._execution = Execution(machine, history, self._store, self._dispatcher, self._tallies)
         self._journals: dict[str, Journal] = {}
         self._endings: dict[str, Ending] = {}
@@ -44,11 +45,11 @@ class Engine(ExitStack):
 
     @property
     def needs_ray(self) -> bool:
-        return self.cluster is None and self._dispatcher.has_work
+        return self._dispatcher.needs_workers
 
     def start_ray(self) -> Cluster:
         programs.check_installation()
-        self.cluster = self.enter_context(ray_session(self._machine))
+        self.cluster = self.enter_context(ray_session(self._machine, meanwhile=self._dispatcher.start_here))
         from orchestrator.engine.tasks import Workers
 
         self._dispatcher.workers = Workers(self._store)

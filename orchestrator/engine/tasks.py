@@ -37,7 +37,13 @@ class Base:
 
 @ray.remote(max_retries=0)
 def _task(
-    base: Base, key: str, stage: Stage, code: str, arguments: Mapping[str, object], parents: Mapping[str, Artifact]
+    base: Base,
+    key: str,
+    stage: Stage,
+    code: str,
+    arguments: Mapping[str, object],
+    parents: Mapping[str, Artifact],
+    threads: int,
 ) -> Outcome:
     posted = 0.0
 
@@ -54,11 +60,11 @@ def _task(
             "Install the same everywhere, and after an upgrade start the daemon and its workers again.",
         )
     if ray.get_runtime_context().get_node_id() == base.node:
-        return run_stage(base.store, key, stage, arguments, parents, report)
+        return run_stage(base.store, key, stage, arguments, parents, report, threads)
     store = _own_store(time.monotonic() // TRIM_EVERY_S)
     try:
         copies = {role: fetch(base.depot, it, store) for role, it in parents.items()}
-        made = run_stage(store, key, stage, arguments, copies, report)
+        made = run_stage(store, key, stage, arguments, copies, report, threads)
         return deliver(base.depot, made) if isinstance(made, Artifact) else made
     except RayError as error:
         cause = error.cause if isinstance(error, RayTaskError) else error
@@ -91,23 +97,24 @@ class Workers:
         )
         self._base = Base(node, store, depot.remote(store))
         self._asked: Future[dict[str, Report]] = self._base.depot.take.remote().future()
-        self.cpus, self._memory = 0, 0.0
+        self.cpus, self._smallest_node, self._memory = 0, 1, 0.0
         self.measure()
 
     def measure(self) -> None:
         """Nodes come and go."""
         nodes = [it["Resources"] for it in ray.nodes() if it["Alive"] and it["Resources"].get("CPU")]  # type: ignore[no-untyped-call]
         self.cpus, self._memory = sum(int(it["CPU"]) for it in nodes), max((it["memory"] for it in nodes), default=0)
+        self._smallest_node = min((int(it["CPU"]) for it in nodes), default=1)
 
     def start(
-        self, step: Step, parents: Mapping[str, Artifact], ended: Callable[[Outcome], None]
+        self, step: Step, parents: Mapping[str, Artifact], ended: Callable[[Outcome], None], idle_cpus: int
     ) -> Callable[[], None]:
         """`ended` is called on one of Ray's threads. Returns a function that stops the task."""
-        stage = step.stage
+        stage, threads = step.stage, max(1, min(1 + idle_cpus, self._smallest_node))
         # A task that asks for more than any machine has would wait for ever.
-        needs = {"num_cpus": stage.cpus, "memory": int(min(stage.memory_gb * 2**30, self._memory))}
+        needs = {"num_cpus": 1, "memory": int(min(stage.memory_gb * 2**30, self._memory))}
         handle = _task.options(name=step.label, **needs).remote(
-            self._base, step.key, stage, keys.code_digest(stage.module), step.arguments, parents
+            self._base, step.key, stage, keys.code_digest(stage.module), step.arguments, parents, threads
         )
 
         def hand_over(future: Future[Outcome]) -> None:

@@ -129,7 +129,9 @@ def test_a_repeat_answers_from_the_cache_without_loading_ray(folder, first):
 
 
 def test_other_matching_reruns_the_matcher_alone(folder, first):
-    summary = json.loads(submit(folder, "--json", "--set", "matching.hops=[3, 4]").stdout)
+    done = submit(folder, "--json", "--set", "matching.hops=[3, 4]")
+    summary = json.loads(done.stdout)
+    assert "Starting Ray" not in done.stderr
     assert [stage["stage"] for stage in summary["stages"] if not stage["cached"]] == ["match"]
     assert summary["errors"]["greedy"]["mean_hops"] >= 3
 

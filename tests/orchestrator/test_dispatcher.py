@@ -18,10 +18,10 @@ class Cores:
     cpus = 2
 
     def __init__(self, home, threads):
-        self.dispatcher, self.home, self.threads = Dispatcher(Tallies()), home, threads
+        self.dispatcher, self.home, self.threads = Dispatcher(None, Tallies()), home, threads
         self.dispatcher.workers, self.started, self.running = self, [], []
 
-    def start(self, step, parents, ended):
+    def start(self, step, parents, ended, idle_cpus):
         self.started.append(step.settings["name"])
         self.running.append(ended)
         return lambda: self.running.remove(ended)
@@ -30,7 +30,15 @@ class Cores:
         steps = []
         for name in names:
             steps.append(
-                Step(stages.MAP, "s", "v", None, {"before": steps[-1]} if chained and steps else {}, {"name": name})
+                Step(
+                    stages.MAP,
+                    "s",
+                    "v",
+                    None,
+                    {"before": steps[-1]} if chained and steps else {},
+                    {"name": name},
+                    effort=9 if name.isupper() else 1,
+                )
             )
         journal = Journal(SimpleNamespace(id="run", priority=priority, submitted_at=len(self.started)), self.home)
         done = self.threads.submit(self.dispatcher.build, journal, steps, {})
@@ -55,6 +63,12 @@ def test_a_short_run_keeps_a_core_from_a_sweep_that_has_had_its_share(cores):
     cores.add("123", chained=True)
     cores.finish_all()
     assert "".join(cores.started) == "ab123cdef"
+
+
+def test_the_longest_step_starts_first(cores):
+    cores.add("abcD")
+    assert cores.started == ["D", "a"]
+    cores.finish_all()
 
 
 def test_priority_beats_fairness(cores):

@@ -10,7 +10,7 @@ from workers.job import Facts, Job
 from workers.sumo import netconvert, osm, user_files
 from workers.sumo.configuration import NETWORK
 from workers.sumo.network_file import read_network
-from workers.sumo.xml_files import open_bytes, root_of
+from workers.sumo.xml_files import is_zipped, open_bytes, root_of
 
 
 def generate(job: Job, *, city: CityDescription) -> Facts:
@@ -26,6 +26,8 @@ def load(job: Job) -> Facts:
     facts = _compile(job, source)
     if user_files.mentions_files(source):
         user_files.copy_private(source, job.output / NETWORK, links={})
+    elif is_zipped(source):
+        shutil.copyfile(source, job.output / NETWORK)
     else:
         with open_bytes(source) as plain, gzip.GzipFile(job.output / NETWORK, "wb", 1, mtime=0) as zipped:
             shutil.copyfileobj(plain, zipped)

@@ -83,6 +83,7 @@ def _route(
         depart_s,
         routing=routing,
         rng=np.random.default_rng(seed),
+        threads=job.threads,
         on_progress=lambda share: job.report(share, f"{len(origins):,} trips"),
     )
     lost = (np.diff(routes.offsets) == 0) * vehicles

@@ -18,7 +18,7 @@ NOT_ROADS = ("internal", "crossing", "walkingarea")
 Phases = list[tuple[float, str]]
 
 
-@dataclass
+@dataclass(slots=True)
 class _Connection:
     """From one lane to another."""
 
@@ -116,26 +116,30 @@ def _junction(network: _Network, junction: Element) -> None:
 
 
 def _connection(network: _Network, connection: Element) -> None:
-    source, target = connection.attrib["from"], connection.attrib["to"]
-    # Links onto a walking area, and off one to anything but a crossing, have no place in the right of way.
+    source = connection.attrib["from"]
+    # What goes on inside a junction has no place in the right of way.
+    if source not in network.edges and source not in network.walking_areas:
+        return
+    values = dict(connection.items())
+    target = values["to"]
+    # Nor have links onto a walking area, and off one to anything but a crossing.
     if target in network.walking_areas or (source in network.walking_areas and target not in network.crossings):
         return
-    from_lane, via_lane = f"{source}_{connection.attrib['fromLane']}", connection.get("via")
-    lanes = (from_lane, f"{target}_{connection.attrib['toLane']}", via_lane or from_lane)
+    from_lane, via_lane, car_lanes = f"{source}_{values['fromLane']}", values.get("via"), network.car_lane_times_s
     for_cars = (
         source in network.edges
-        and all(lane in network.car_lane_times_s for lane in lanes)
-        and _allows_cars(connection.get("allow"), connection.get("disallow"))
+        and car_lanes.keys() >= {from_lane, f"{target}_{values['toLane']}", via_lane or from_lane}
+        and _allows_cars(values.get("allow"), values.get("disallow"))
     )
     network.by_lane[from_lane].append(
         _Connection(
             (source, target),
             for_cars,
             via_lane,
-            turnaround=connection.get("dir") in ("t", "T"),
-            state=connection.get("state", "M"),
-            signal=connection.get("tl"),
-            signal_index=int(connection.get("linkIndex", -1)),
+            turnaround=values.get("dir") in ("t", "T"),
+            state=values.get("state", "M"),
+            signal=values.get("tl"),
+            signal_index=int(values.get("linkIndex", -1)),
         )
     )
 
@@ -213,5 +217,7 @@ def _conflicts(network: _Network, turn_index: dict[tuple[str, str], int]) -> Con
 
 def _go_together(network: _Network, link: _Connection, foe: _Connection) -> bool:
     """At signals, the right of way also lists foes that matter only when the lights are off."""
+    if link.signal is None:
+        return True
     phases = list(zip(_lights(network, link), _lights(network, foe), strict=False))
     return not phases or any(own in "gos" and other in "GgOo" for (_, own), (_, other) in phases)

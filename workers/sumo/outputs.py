@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from dataclasses import dataclass, field
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -14,10 +13,9 @@ from models import tables
 from models.arrays import Floats, offsets_of
 from models.journeys import Journeys, Teleport
 from models.road_graph import RoadGraph
-from workers.sumo import xml_files
+from workers.sumo import output_lines, xml_files
 from workers.sumo.configuration import EDGE_ATTRIBUTES, seconds
 
-VEHICLES_AT_ONCE = 20_000
 TELEPORT_STARTS = re.compile(
     r"Teleporting vehicle '(.+?)';.*?(?:lane='(.+?)_\d+'|from edge '(.+?)').*time=(\d+(?:\.\d+)?)"
 )
@@ -30,21 +28,22 @@ def read_edge_data(path: Path) -> tuple[pa.Table, Floats]:
     schema = tables.SCHEMAS["edge_metrics"]
     parts = [schema.empty_table()]
     bounds_s: list[float] = []
-    for interval in xml_files.elements(path, "interval"):
-        begin_s, end_s = float(interval.attrib["begin"]), float(interval.attrib["end"])
-        bounds_s[-1:] = [begin_s, end_s]
-        edges = [dict(edge.items()) for edge in interval.iterchildren("edge")]
-        columns = {
-            "edge_id": [edge["id"] for edge in edges],
-            "begin": [begin_s] * len(edges),
-            "end": [end_s] * len(edges),
-        }
+    for block in output_lines.blocks(path, after="interval"):
+        openings, edges = block.of("interval"), block.of("edge")
+        times = block.attributes(openings, ("begin", "end"))
+        begin_s, end_s = (it.cast(pa.float64()).to_numpy() for it in times.values())
+        if len(openings):
+            bounds_s[-1:] = [*begin_s, end_s[-1]]
+        interval, texts = (
+            np.searchsorted(openings, edges) - 1,
+            block.attributes(edges, ["id", *EDGE_ATTRIBUTES.values()]),
+        )
+        columns = {"edge_id": texts["id"], "begin": begin_s[interval], "end": end_s[interval]}
         measured = {}
         for column, attribute in EDGE_ATTRIBUTES.items():
-            kind = schema.field(column).type
+            values = texts[attribute].cast(schema.field(column).type)
             # An edge that nobody drove on has no speed, which is not a speed of 0.
-            absent = None if column in ("speed", "travel_time") else "0"
-            measured[column] = pa.array([edge.get(attribute, absent) for edge in edges], pa.string()).cast(kind)
+            measured[column] = values if column in ("speed", "travel_time") else values.fill_null(0)
         count = pc.add(measured["entered"], measured["departed"])
         parts.append(tables.make("edge_metrics", {**columns, **measured, "count": count}))
     return pa.concat_tables(parts).combine_chunks(), np.array(bounds_s)
@@ -84,33 +83,25 @@ class Vehicles:
 
 
 def read_journeys(path: Path, graph: RoadGraph) -> tuple[Journeys, Vehicles]:
-    rows = (
-        (
-            it.attrib["id"],
-            seconds(it.attrib["depart"]),
-            "arrival" in it.attrib,
-            route.get("edges"),
-            route.get("exitTimes"),
-        )
-        for it in xml_files.elements(path, "vehicle")
-        for route in list(it.iter("route"))[-1:]
-    )
     ids: list[str] = []
-    depart_s: list[float] = []
+    depart_s: list[float | None] = []
     parts = [(np.zeros(0, np.int32), np.zeros(0, np.int32), np.zeros(0))]
-    while chunk := list(islice(rows, VEHICLES_AT_ONCE)):
-        names, departures, arrived, edge_texts, time_texts = zip(*chunk, strict=True)
-        routes = pc.split_pattern(pa.array(edge_texts), " ")
+    for block in output_lines.blocks(path, after="vehicle"):
+        openings, driven = block.of("vehicle"), block.of("route")
+        vehicles = block.attributes(openings, ("id", "depart", "arrival"))
+        last = driven[np.searchsorted(driven, np.append(openings[1:], np.inf)[: len(openings)]) - 1]
+        edge_texts, time_texts = block.attributes(last, ("edges", "exitTimes")).values()
+        routes, arrived = pc.split_pattern(edge_texts, " "), vehicles["arrival"].is_valid()
         edges, sizes = graph.index_of(routes.flatten()), pc.list_value_length(routes).to_numpy()
-        left_s = pc.split_pattern(pa.array(time_texts), " ").flatten().cast(pa.float64()).to_numpy()
+        left_s = pc.split_pattern(time_texts, " ").flatten().cast(pa.float64()).to_numpy()
         left_s = np.where(left_s < 0, np.nan, left_s)
-        offsets, vehicle = offsets_of(sizes), np.repeat(np.arange(len(chunk), dtype=np.int32), sizes)
+        offsets, vehicle = offsets_of(sizes), np.repeat(np.arange(len(openings), dtype=np.int32), sizes)
         # The route goes on past the edge on which an unfinished vehicle stands.
         entered = np.roll(~np.isnan(left_s), 1)
         entered[offsets[:-1]] = True
         reached = (~np.isnan(left_s) | entered & ~np.array(arrived)[vehicle]) & (edges >= 0)
         parts.append((len(ids) + vehicle[reached], edges[reached], left_s[reached]))
-        ids += names
-        depart_s += departures
+        ids += vehicles["id"].to_pylist()
+        depart_s += map(seconds, vehicles["depart"].to_pylist())
     journeys = Journeys(*map(np.concatenate, zip(*parts, strict=True)))
     return journeys, Vehicles(ids, np.array(depart_s, dtype=float))

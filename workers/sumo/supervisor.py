@@ -23,6 +23,8 @@ from workers.sumo.settings import Backend
 
 LOG = "orchestrator.log"
 LAST_WORDS_S = 5
+# SUMO spends most of its time waiting for memory, so huge pages make it about a tenth faster.
+TUNING = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=8388608"}
 Message = dict[str, Any]
 
 
@@ -40,7 +42,7 @@ def run_simulation(
     process = psutil.Popen(
         [sys.executable, "-P", "-m", driver.__name__, str(writer), backend, binary, CONFIGURATION],
         cwd=folder,
-        env=programs.environment(),
+        env=TUNING | programs.environment(),
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,

@@ -45,7 +45,8 @@ INPUT_ATTRIBUTES = {
 FILE_ATTRIBUTES = ("file", "href", "edgesFile", "dest", "output")
 # A NUL byte means UTF-16, in which nothing else here would match.
 MENTION = re.compile(rb"""\s(file|href|edgesFile|dest|output)\s*=|["'.]file["']|\x00""")
-MENTION_HINTS = (b"ile", b"href", b"dest", b"output", b"\x00")
+MENTION_HINTS = [re.compile(it) for it in (rb"""ile["'\s=]""", b"href", rb"dest\s*=", b"output", b"\x00")]
+"""Each starts with fixed bytes, which are found much faster."""
 
 
 @dataclass
@@ -142,7 +143,7 @@ def mentions_files(path: Path) -> bool:
     """A quick test that may say yes in vain, and spares most large files from being parsed."""
     with xml_files.reading(path) as file:
         while block := file.read(1 << 16) + file.readline():
-            if any(hint in block for hint in MENTION_HINTS) and MENTION.search(block):
+            if any(hint.search(block) for hint in MENTION_HINTS) and MENTION.search(block):
                 return True
     return False
 

@@ -15,11 +15,14 @@ from models.errors import InputError
 Element = etree._Element
 
 
-def open_bytes(path: Path) -> IO[bytes]:
+def is_zipped(path: Path) -> bool:
     """Like SUMO, this goes by a file's content and not by its name."""
     with path.open("rb") as file:
-        zipped = file.read(2) == b"\x1f\x8b"
-    return cast(IO[bytes], gzip.open(path)) if zipped else path.open("rb")
+        return file.read(2) == b"\x1f\x8b"
+
+
+def open_bytes(path: Path) -> IO[bytes]:
+    return cast(IO[bytes], gzip.open(path)) if is_zipped(path) else path.open("rb")
 
 
 @contextmanager

@@ -1,0 +1,196 @@
+"""Us beside a scripted SUMO toolchain, on two cores: `python benchmarks/speed.py DATA [PART]...`.
+
+The parts are one, replications, namur, routing, tiny, scaling and commands. Each starts with an empty cache.
+"""
+
+import re
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import baseline
+import numpy as np
+import pandas as pd
+import psutil
+from baseline import MESO, Study, sumo
+from measure import SCENARIOS, Measured, command, print_table, scenario, scratch_home, submit
+from rig import COMMAND, Daemon, small_city, until
+
+from orchestrator import keys
+from workers.sumo import programs
+
+NETWORK, TRIPS = "brussels/brussels_2013.net.xml.gz", "brussels/trips_100k.xml.gz"
+HEAD = ["Workload", "Ours", "Baseline", "Ratio", "SUMO alone"]
+TINY = 200
+
+
+def timed(work: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    work()
+    return time.perf_counter() - started
+
+
+def on_brussels(data: Path, home: Path, name: str, routing: str = "free_flow", **more: object) -> Path:
+    demand = {"files": [data / TRIPS], "routing": routing}
+    return scenario(home, name, network={"file": data / NETWORK}, demand=demand, sensors={"sample": 369}, **more)
+
+
+def side_by_side(title: str, ours: Measured, studies: list[Study]) -> None:
+    """The floor is the middle study's simulation without outputs, for each turn that the cores have to take."""
+    theirs_s, middle = timed(lambda: baseline.run(studies)), studies[len(studies) // 2]
+    alone_s = timed(lambda: sumo("sumo", "-n", middle.network, "-r", "routes.xml", *MESO, folder=middle.folder))
+    floor_s = alone_s * max(1, sum(it.replications for it in studies) / baseline.CORES)
+    times = (f"{ours.seconds:.0f} s", f"{theirs_s:.0f} s", f"{theirs_s / ours.seconds:.2f}×", f"{floor_s:.0f} s")
+    print_table(HEAD, [[title, *times]])
+    print(pd.DataFrame(ours.summary["stages"]).groupby("stage", sort=False)["seconds"].sum().round(1).to_dict())
+
+
+def one(data: Path, home: Path) -> None:
+    file = on_brussels(data, home, "one")
+    ours = submit(file, home)
+    (key,) = (it["key"] for it in ours.summary["stages"] if it["stage"] == "simulate")
+    after_s = time.time() - (home / "store" / key / "files/orchestrator.final.json").stat().st_mtime
+    print(f"After SUMO: {after_s:.1f} s. Other matching: {submit(file, home, 'matching.alpha=0.5').seconds:.1f} s.")
+    side_by_side("One scenario", ours, [Study(home / "baseline", data / NETWORK, data / TRIPS)])
+
+
+def replications(data: Path, home: Path) -> None:
+    ours = submit(on_brussels(data, home, "four", replications=4), home)
+    side_by_side("Four replications", ours, [Study(home / "baseline", data / NETWORK, data / TRIPS, 4)])
+
+
+def namur(data: Path, home: Path) -> None:
+    """One replication each. Only our side has to make the network, the people and the trips."""
+    ours = submit(SCENARIOS / "namur_sweep.yaml", home, "replications=1", "demand.routing=free_flow")
+    folder, studies = Path(ours.summary["folder"]), []
+    for name, trips in pd.read_parquet(folder / "trips.parquet").groupby("variant"):
+        lines = (
+            f'<trip id="{it.trip_id}" depart="{it.depart:.0f}" from="{it.from_edge}" to="{it.to_edge}" '
+            'departLane="best" departSpeed="max"/>'
+            for it in trips.itertuples()
+        )
+        (home / f"{name}.xml").write_text("\n".join(["<routes>", *lines, "</routes>"]))
+        network = folder / f"sumo/{name}/0/network.net.xml.gz"
+        studies.append(Study(home / name, network, home / f"{name}.xml", sensors=200))
+    print(ours.summary["status"])
+    side_by_side("Nine Namur variants", ours, sorted(studies, key=lambda it: -it.trips.stat().st_size))
+
+
+def routing(data: Path, home: Path) -> None:
+    """duaIterate.py has its routes after five routings and four simulations. The fifth only scores them."""
+    ours = submit(on_brussels(data, home, "aware", "congestion_aware"), home)
+    passed = ["sumo--time-to-impatience", "20", "duarouter--routing-threads", "2", "sumo--seed", "1"]
+    options = ["-n", data / NETWORK, "-t", data / TRIPS, "-l", "5", "--mesosim", "--meso-junctioncontrol"]
+    options += ["--routing-algorithm=CCH", "--disable-tripinfos", "--disable-summary", "--no-gzip", *passed]
+    script, started = programs.SUMO_HOME / "tools/assign/duaIterate.py", time.time()
+    subprocess.run(
+        [sys.executable, script, *options], cwd=home, env=programs.environment(), check=True, stdout=sys.stderr
+    )
+    theirs_s, routed_s = time.time() - started, max(it.stat().st_mtime for it in home.glob("004/*.rou.*")) - started
+    losses = re.findall(r"TimeLoss: ([\d.]+)", "".join(it.read_text() for it in sorted(home.glob("00?/*.sumo.log"))))
+    ready_s = ours.seconds - sum(
+        it["seconds"] for it in ours.summary["stages"] if it["stage"] in ("simulate", "collect")
+    )
+    print_table(
+        ["", "To the routes", "With their simulation", "Time loss, s"],
+        [
+            ["Ours", f"{ready_s:.0f} s", f"{ours.seconds:.0f} s", ours.summary["simulations"][0]["mean_time_loss_s"]],
+            ["`duaIterate.py`", f"{routed_s:.0f} s", f"{theirs_s:.0f} s", ", ".join(losses)],
+        ],
+    )
+
+
+def tiny(data: Path, home: Path) -> None:
+    file = small_city(home / "city")
+    plain = ("-n", "small.net.xml", "-r", "small.xml", *MESO)
+    with ThreadPoolExecutor(baseline.CORES) as cores:
+        plain_s = timed(lambda: list(cores.map(lambda _: sumo("sumo", *plain, folder=file.parent), range(TINY))))
+    with Daemon(home / "home") as daemon:
+        files = {str(it): keys.file_digest(it) for it in file.parent.iterdir()}
+        daemon.command("submit", file, "--set=replications=4")
+        for path, digest in files.items():
+            daemon.ask("PUT", f"/api/files/{digest}", data=Path(path).read_bytes())
+
+        def separately() -> None:
+            for seed in range(100, 100 + TINY):
+                daemon.ask(
+                    "POST", "/api/runs", json={"scenario": str(file), "files": files, "overrides": [f"seed={seed}"]}
+                )
+            until(lambda: daemon.ask("GET", "/api/runs?limit=1").json()["counts"]["healthy"] == TINY + 2, 600, 0.3)
+
+        def row(title: str, work: Callable[[], object]) -> list[str]:
+            psutil.cpu_percent()
+            seconds = timed(work)
+            return [title, f"{seconds:.0f} s", f"{(seconds - plain_s) / TINY:.2f} s", f"{psutil.cpu_percent():.0f}%"]
+
+        together = row("One run", lambda: daemon.command("submit", file, f"--set=replications={TINY}", "--set=seed=2"))
+        rows = [together, row("A run each", separately), ["Plain `sumo`", f"{plain_s:.0f} s", "", ""]]
+    print_table([f"{TINY} simulations", "Wall time", "More for each", "Cores busy"], rows)
+
+
+def scaling(data: Path, home: Path) -> None:
+    """Random trips of up to ten blocks on a grid, at 4,000 an hour."""
+
+    def row(title: str, side: int, hours: int, interval_s: int = 3600) -> list[object]:
+        folder, rng = home / title.replace(" ", "_").replace(",", ""), np.random.default_rng(0)
+        folder.mkdir()
+        layout = ("--grid", f"--grid.number={side}", "--grid.length=150", "--grid.alphanumerical-ids", "-o", "n.xml")
+        sumo("netgenerate", *layout, folder=folder)
+        edges = np.array(re.findall(r'<edge id="([^:"]+)"', (folder / "n.xml").read_text()))
+        origins = rng.integers(len(edges), size=4000 * hours)
+        ends = np.clip(
+            origins + 4 * (side * rng.integers(-5, 6, len(origins)) + rng.integers(-5, 6, len(origins))), 0, None
+        )
+        trips = enumerate(zip(edges[origins], edges[np.where(ends < len(edges), ends, origins)], strict=True))
+        lines = (f'<trip id="{n}" depart="{0.9 * n:.0f}" from="{a}" to="{b}"/>' for n, (a, b) in trips)
+        (folder / "t.xml").write_text("\n".join(["<routes>", *lines, "</routes>"]))
+        written = {"network.file": "n.xml", "demand.files": "t.xml", "simulation.interval": interval_s}
+        run = submit(scenario(folder, "s", **written), folder)
+        sumo_s = sum(it["seconds"] for it in run.summary["stages"] if it["stage"] == "simulate")
+        own_s = sum(it["seconds"] for it in run.summary["stages"]) - sumo_s
+        return [
+            title,
+            f"{len(edges):,}",
+            f"{len(origins):,}",
+            f"{own_s:.1f} s",
+            f"{sumo_s:.1f} s",
+            f"{run.peak_gb:.1f} GB",
+        ]
+
+    cases = [
+        ("Base", 40, 8),
+        ("Ten times the trips", 40, 80),
+        ("Five-minute intervals", 40, 8, 300),
+        ("Ten times the edges", 126, 8),
+    ]
+    print_table(["Case", "Edges", "Trips", "Our stages", "SUMO", "Peak memory"], (row(*it) for it in cases))
+
+
+def commands(data: Path, home: Path) -> None:
+    command(["status"], home)
+
+    def median_s(*words: object) -> str:
+        environment = programs.environment() | {"ORCHESTRATOR_HOME": str(home)}
+        runs = (
+            timed(lambda: subprocess.run([COMMAND, *words], env=environment, capture_output=True, check=True))
+            for _ in range(5)
+        )
+        return f"{np.median(list(runs)):.2f} s"
+
+    cases = [
+        ["--help"],
+        ["status"],
+        *(["validate", SCENARIOS / f"{it}.yaml"] for it in ("namur_100k", "brussels_simfree")),
+    ]
+    print_table(["Command", "Time"], ([" ".join(Path(word).name for word in it), median_s(*it)] for it in cases))
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (one, replications, namur, routing, tiny, scaling, commands)}
+    for name in sys.argv[2:] or parts:
+        print(f"\n## {name}", flush=True)
+        with scratch_home() as home:
+            parts[name](Path(sys.argv[1]).absolute(), home)
