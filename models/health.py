@@ -13,10 +13,13 @@ class HealthSettings(Settings):
     max_share: Share = 0.01
     """The largest share of planned vehicles that may be in trouble, of all kinds together."""
     teleported: Share | None = None
-    """A limit for this kind alone, which then no longer counts towards `max_share`. Likewise the next three."""
+    """A limit for teleported vehicles alone, which then no longer count towards `max_share`."""
     unroutable: Share | None = None
+    """The same for those without a route."""
     never_inserted: Share | None = None
+    """The same for those that never got in."""
     stuck: Share | None = None
+    """The same for those that are stuck at the end."""
 
 
 def diagnose(planned: int, vehicles: Mapping[str, int], limits: HealthSettings) -> list[str]:

@@ -3,7 +3,7 @@
 import re
 from typing import Annotated, TypeVar
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema
 
 DAY_S = 86_400
 HOUR_S = 3_600
@@ -41,7 +41,14 @@ def clock_to_seconds(value: object) -> object:
     return value
 
 
+def one_or_several(kind: type) -> BeforeValidator:
+    """For a list, in whose place one value may be written."""
+    return BeforeValidator(lambda it: [it] if isinstance(it, str | int) else it, list[kind] | kind)  # type: ignore[valid-type]
+
+
+CLOCK_SCHEMA = WithJsonSchema({"type": ["integer", "string"], "format": "time-of-day"})
+Words = Annotated[list[str], one_or_several(str)]
 Column = Annotated[str, AfterValidator(column_name)]
 Share = Annotated[float, Field(ge=0, le=1)]
-Seconds = Annotated[int, Field(ge=0, le=MAX_TIME_S), BeforeValidator(clock_to_seconds)]
-Duration = Annotated[int, Field(gt=0, le=MAX_TIME_S), BeforeValidator(clock_to_seconds)]
+Seconds = Annotated[int, Field(ge=0, le=MAX_TIME_S), BeforeValidator(clock_to_seconds), CLOCK_SCHEMA]
+Duration = Annotated[int, Field(gt=0, le=MAX_TIME_S), BeforeValidator(clock_to_seconds), CLOCK_SCHEMA]

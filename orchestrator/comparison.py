@@ -8,9 +8,10 @@ import pandas as pd
 
 from models import differences
 from models.errors import InputError
-from orchestrator import figures
+from orchestrator import figures, sensor_loss
 from orchestrator.entries import Entry, entries_of
-from orchestrator.finished_run import FinishedRun
+from orchestrator.finished_run import FinishedRun, Side
+from orchestrator.report.change_map import Pair
 from orchestrator.summary import Summary
 from orchestrator.text_table import as_text
 from orchestrator.yaml_file import Document
@@ -27,10 +28,9 @@ FIGURES = {
     "virtual_rmse": "virtual sensors' RMSE",
 }
 EDGES_SHOWN = 10
-Side = tuple[FinishedRun, Summary]
 
 
-def compare(first: FinishedRun, second: FinishedRun) -> Iterator[Summary]:
+def compare(first: FinishedRun, second: FinishedRun) -> Iterator[Pair]:
     """A run of one variant is set against each of the other's. Otherwise variants of the same name are paired."""
     one_to_all = min(len(first.variants), len(second.variants)) == 1
     pairs = [(a, b) for a in first.variants for b in second.variants if one_to_all or a["name"] == b["name"]]
@@ -42,17 +42,20 @@ def compare(first: FinishedRun, second: FinishedRun) -> Iterator[Summary]:
         values = [_figures(side) for side in sides]
         settings = [entries_of(Document("", it["scenario"]), Path) for it in (a, b)]
         written = {".".join(key): [_text(it.get(key)) for it in settings] for key in settings[0] | settings[1]}
-        yield {
+        edges = _edges(*map(_counts, sides))
+        found = {
             "runs": [{"folder": str(run.folder), "variant": it["name"], "status": it["status"]} for run, it in sides],
             "notices": list(dict.fromkeys(a["notices"] + b["notices"])),
             "settings": {key: both for key, both in written.items() if both[0] != both[1] and key != "name"},
             "same_inputs": sorted(first.summary["inputs"].values()) == sorted(second.summary["inputs"].values()),
             "figures": {name: _difference(*both) for name in FIGURES if all(both := [it[name] for it in values])},
-            "edges": _edges(*map(_counts, sides)),
+            "edges": _about(edges),
+            "sensors": sensor_loss.sensor_loss(*sides),
         }
+        yield Pair(found, _describe(found), sides, edges)
 
 
-def describe(found: Summary) -> str:
+def _describe(found: Summary) -> str:
     verdicts = {True: "beyond noise", False: "within noise", None: "noise unknown"}
     columns: figures.Columns = {
         "": lambda it: it["label"],
@@ -76,6 +79,7 @@ def describe(found: Summary) -> str:
         + ([] if found["same_inputs"] else ["The runs read different input files."]),
         as_text(figures.table(columns, (it | {"label": FIGURES[key]} for key, it in found["figures"].items()))),
         [verdict, *as_text(figures.table(columns, (it | {"label": it["edge_id"]} for it in edges["largest"])))],
+        list(sensor_loss.describe(found["sensors"])) if found["sensors"] else [],
         [f"Note: {notice}" for notice in found["notices"]],
     ]
     return "\n\n".join("\n".join(lines) for lines in paragraphs if lines) + "\n"
@@ -123,15 +127,20 @@ def _counts(side: Side) -> pd.DataFrame:
     return counts.reindex(replications, fill_value=0)
 
 
-def _edges(first: pd.DataFrame, second: pd.DataFrame) -> Summary:
+def _edges(first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:
+    """By edge, both mean counts, their noise if it is known, and whether they differ beyond it."""
     ids = first.columns.union(second.columns)
     a, b = (it.reindex(columns=ids, fill_value=0).to_numpy(float) for it in (first, second))
     means, known = (a.mean(axis=0), b.mean(axis=0)), len(a) + len(b) > 2 and len(ids) > 0
     changed, noise = differences.changed_edges(a, b) if known else (means[0] != means[1], None)
-    order = np.argsort(-np.abs(means[1] - means[0]), kind="stable")
+    return pd.DataFrame({"first": means[0], "second": means[1], "noise": noise, "changed": changed}, ids)
+
+
+def _about(edges: pd.DataFrame) -> Summary:
+    changed, known = edges[edges["changed"]], bool(edges["noise"].notna().any())
+    order = np.argsort(-(changed["second"] - changed["first"]).abs().to_numpy(), kind="stable")
     largest = [
-        _row(means[0][edge], means[1][edge], None if noise is None else noise[edge])
-        | {"edge_id": ids[edge], "beyond_noise": known or None}
-        for edge in order[changed[order]][:EDGES_SHOWN]
+        _row(first, second, noise) | {"edge_id": edge, "beyond_noise": known or None}
+        for edge, first, second, noise, _ in changed.iloc[order[:EDGES_SHOWN]].itertuples()
     ]
-    return {"used": len(ids), "beyond_noise": int(changed.sum()) if known else None, "largest": largest}
+    return {"used": len(edges), "beyond_noise": len(changed) if known else None, "largest": largest}

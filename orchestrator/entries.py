@@ -93,10 +93,13 @@ def merge(layers: Iterable[Entries]) -> Entries:
                 touched = [known, *(it for choice in swept for it in choice)]
                 if any(under(key, it) or under(it, other) for it in touched for other in displaced):
                     del entries[known]
-        entries |= {
-            key: it for key, it in layer.items() if it.value is not None or not (key in VALID_KEYS or under(key, SWEEP))
-        }
+        entries |= {key: it for key, it in layer.items() if it.value is not None or not _has_default(key)}
     return entries
+
+
+def _has_default(key: Key) -> bool:
+    is_of_a_change = key[:1] == ("changes",) and (len(key) == 2 or ("changes", "*", *key[2:]) in VALID_KEYS)
+    return key in VALID_KEYS or under(key, SWEEP) or is_of_a_change
 
 
 def nest(entries: Entries) -> dict[str, Any]:

@@ -52,6 +52,10 @@ class FinishedRun:
             raise InputError(f"{path} is damaged: {error}") from None
 
 
+Side = tuple[FinishedRun, Summary]
+"""A run, and one of its variants."""
+
+
 def _find(place: str, home: Path) -> Path:
     if not Path(place).exists() and (home / database.FILE).exists():
         with suppress(UnknownRunError):

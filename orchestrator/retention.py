@@ -42,6 +42,7 @@ def collect(machine: Machine, history: History) -> Collected:
     _remove(it for it in _older(home / "inputs/runs", IN_FLIGHT_S) if it.name not in active)
     _remove(it for it in _older(home / "inputs/contents", IN_FLIGHT_S) if it.stat().st_nlink == 1)
     _remove(it for it in _older(home / "locks", IN_FLIGHT_S) if it.suffix and not presence.is_held(it))
+    _remove(_older(home / "comparisons", machine.log_days * DAY_S))
     _remove(_older(home / "checkpoints", CHECKPOINT_DAYS * DAY_S))
     with cache_lock(home):
         return trim(store, machine.cache_gb, history.needed_keys())

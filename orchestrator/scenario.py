@@ -6,6 +6,7 @@ from typing import Any
 from pydantic import Field
 
 from models.calibration.settings import CalibrationSettings
+from models.changes import MAX_CHANGES, Change
 from models.demand.settings import DemandSettings
 from models.health import HealthSettings
 from models.population.settings import PopulationSettings
@@ -20,7 +21,9 @@ MAX_SEED = 2**31 - 1
 
 class Scenario(Settings):
     name: str = Field(min_length=1, max_length=100)
+    """Required. It names the run."""
     seed: int = Field(1, ge=0, le=MAX_SEED)
+    """The same seed gives identical tables."""
     replications: int = Field(1, ge=1, le=1000)
     """Days in the same city: generated trips are drawn again, and SUMO gets another seed."""
     sumocfg: Path | None = None
@@ -29,6 +32,7 @@ class Scenario(Settings):
     population: PopulationSettings = PopulationSettings()
     demand: DemandSettings = DemandSettings()
     simulation: SimulationSettings = SimulationSettings()
+    changes: dict[str, Change] = Field({}, max_length=MAX_CHANGES)
     health: HealthSettings = HealthSettings()
     sensors: SensorSettings = SensorSettings()
     counts: CountSettings = CountSettings()

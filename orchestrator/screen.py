@@ -51,6 +51,8 @@ def _troubles(simulation: Summary) -> Iterator[str]:
     subject = f"Replication {simulation['replication']}{figures.of_variant(simulation)}"
     if simulation["outside_time"]:
         yield f"{subject} leaves out {simulation['outside_time']:,} vehicles that depart outside the simulated time."
+    if through := simulation.get("through_closures"):
+        yield f"{subject} has {through:,} vehicles on closed edges: they start or end there, or had no other way."
     if simulation["surplus_turns"]:
         yield f"{subject} has {simulation['surplus_turns']:,} turns for which SUMO's edge data has no exit."
     if simulation["reasons"]:

@@ -234,6 +234,8 @@ class VariantPlan:
             options=configuration.options_for(imposed) | {"seed": str(seed)},
             interval_s=settings.interval,
             backend=settings.backend,
+            # The counts that calibration's trials are scored against are those of the city as it is.
+            changes={name: it for name, it in self.scenario.changes.items() if it.enabled and isinstance(part, int)},
         )
 
     def _match(self, collections: list[Step]) -> Step:

@@ -6,6 +6,8 @@ from pathlib import Path
 
 from models.errors import InputError, did_you_mean
 
+MAX_BYTES = 10_000_000_000
+
 
 @dataclass
 class FileTree:
@@ -47,3 +49,5 @@ def require_file(path: Path, named_in: str) -> None:
         raise InputError(f"{named_in}: {path} {problem}")
     if not os.access(path, os.R_OK):
         raise InputError(f"{named_in}: {path} may not be read by this user.")
+    if path.stat().st_size > MAX_BYTES:
+        raise InputError(f"{named_in}: {path} is larger than the limit of {MAX_BYTES // 10**9} GB.")

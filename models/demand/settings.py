@@ -17,7 +17,7 @@ class TrafficSettings(Settings):
     """What generated trips depend on."""
 
     vehicles: int = Field(10_000, ge=1, le=MAX_VEHICLES)
-    """Vehicle trips that depart in the simulated time, met exactly."""
+    """Vehicle trips that depart in the simulated time, met exactly. With counts it is only the prior."""
     pattern: Pattern = "balanced"
     """Which of the day's two peaks is the higher."""
     commuter_share: Share = 0.25
@@ -36,3 +36,4 @@ class DemandSettings(TrafficSettings):
     files: list[Path] | None = Field(None, min_length=1, max_length=1000)
     """The user's own SUMO trips, flows or routes, in place of generated trips."""
     routing: Routing = "congestion_aware"
+    """`free_flow` is one pass of quickest paths on empty roads."""

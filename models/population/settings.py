@@ -3,16 +3,15 @@
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import Field, model_validator
 
-from models.settings import Column, Settings
+from models.settings import Column, Settings, Words, one_or_several
 
 MAX_PEOPLE = 20_000_000
 
 Model = Literal["wgan", "autoregressive", "published", "resampling"]
 Encoder = Literal["dense", "lstm", "seq2seq", "attention", "transformer"]
-Words = Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
-Columns = Annotated[list[Column], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
+Columns = Annotated[list[Column], one_or_several(str)]
 
 
 class SurveyLayout(Settings):
@@ -26,6 +25,7 @@ class ModelSettings(Settings):
     """What training depends on."""
 
     model: Model = "wgan"
+    """What learns the survey."""
     training_steps: int | None = Field(None, ge=1, le=1_000_000)
     """Generator updates against the critic. By default 600 for wgan and 6,000 for published."""
     space: Literal["none", "discrete"] | Encoder = "transformer"
@@ -40,11 +40,15 @@ class RoleColumns(Settings):
     """The survey's own name for what a day's travel depends on."""
 
     age: Column = "age"
+    """The survey's column of years, or of ranges of them."""
     employment: Column = "employment"
+    """Its column of who works, studies or is retired."""
     student: Column | None = None
-    """If `employment` does not say so."""
+    """Its column of who studies, if `employment` does not say so."""
     licence: Column = "licence"
+    """Its column of who may drive."""
     cars: Column = "cars"
+    """Its column of cars in the household."""
     person: Column = "person_id"
     """What links the diaries to the survey, in both files."""
 
@@ -53,8 +57,11 @@ class RoleValues(Settings):
     """The survey's own words. Where a list is given, every other answer means no."""
 
     employed: Words | None = None
+    """The survey's answers that mean employed. Every other then means no."""
     student: Words | None = None
+    """Those that mean studying."""
     licence: Words | None = None
+    """Those that mean having a licence."""
 
 
 class Roles(Settings):
@@ -78,8 +85,11 @@ class TotalsSettings(TotalsLayout):
 
 class ZoneProperties(Settings):
     id: Column = "zone"
+    """The property that names a zone."""
     residents: Column = "residents"
+    """The property that weighs its homes."""
     jobs: Column = "jobs"
+    """The property that weighs its workplaces."""
 
 
 class ZoneSettings(ZoneProperties):
@@ -91,16 +101,23 @@ class DiaryLayout(Settings):
     """The file's own column names, and its words for driving."""
 
     depart: Column = "depart_min"
-    """Minutes from midnight, or H:MM."""
+    """The column of minutes from midnight, or H:MM."""
     origin: Column = "origin"
+    """The column of where a trip starts, if there is one."""
     purpose: Column = "purpose"
+    """The column of where it goes, such as home, work or school."""
     mode: Column = "mode"
+    """The column of the means of transport."""
     role: Column = "role"
+    """The column of driver or passenger, if there is one."""
     distance: Column = "distance_km"
+    """The column of kilometres."""
     car_modes: Words = ["car", "car_1", "car_2", "car_3+"]
+    """The modes that are by car."""
     alone_modes: Words = ["car_1"]
     """Where the role is unknown, only these count as driving."""
     driver: Words = ["driver"]
+    """The roles that mean driving."""
 
 
 class DiarySettings(DiaryLayout):

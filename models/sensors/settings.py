@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, field_validator
 
-from models.settings import Settings, Share
+from models.settings import Settings, Share, Words
 
 Metric = Literal["occupancy", "speed", "travel_time"]
 Method = Literal["optimal", "greedy", "qr", "random_nearby", "random_anywhere"]
@@ -16,12 +16,17 @@ class SensorColumns(Settings):
     """The file's own name for each column."""
 
     sensor_id: str = "sensor_id"
+    """The column of the sensor's id."""
     edge_id: str = "edge_id"
+    """The column of its edge's id."""
     lon: str = "lon"
+    """The column of its longitude."""
     lat: str = "lat"
+    """The column of its latitude."""
     bearing: str = "bearing"
-    """The direction of travel, in degrees clockwise from north."""
+    """The column of the direction of travel, in degrees clockwise from north."""
     both_directions: str = "both_directions"
+    """The column that says whether one count covers both."""
 
 
 class SensorMapping(Settings):
@@ -39,6 +44,13 @@ class SensorSettings(SensorMapping):
     """How many edges get a sensor, busy ones more likely. By default a tenth of those in use, up to 100."""
 
 
+class Move(Settings):
+    sensor: str
+    """The id of a sensor to put elsewhere. Its measured counts do not go with it."""
+    to: str
+    """The id of its new edge."""
+
+
 class MatchingSettings(Settings):
     method: Method = "optimal"
     """The one that gives the augmented data. All are placed and scored."""
@@ -51,10 +63,14 @@ class MatchingSettings(Settings):
     per_sensor: int = Field(1, ge=1, le=20)
     """How many virtual sensors each physical one gets."""
     alpha: Share = 0.2
-    """This and the next two are for greedy. The weight of shared flow, against 1 − alpha for likeness in `metric`."""
+    """For greedy: the weight of shared flow, against 1 − alpha for likeness in `metric`."""
     metric: Metric = "occupancy"
+    """For greedy: what the two edges should be alike in."""
     epsilon: Share = 0.0
-    """The probability that the ranking is shuffled."""
+    """For greedy: the probability that the ranking is shuffled."""
+    remove: Words = []
+    """Sensors to do without, to see what the augmented data loses. Calibration still has them."""
+    move: list[Move] = []
 
     @field_validator("hops")
     @classmethod

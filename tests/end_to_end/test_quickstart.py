@@ -1,7 +1,11 @@
 """The shipped quickstart, through the installed command, Ray and SUMO."""
 
 import json
+import os
+import re
 import shutil
+import subprocess
+import sys
 
 import pandas as pd
 import pytest
@@ -140,6 +144,19 @@ def test_the_same_seed_gives_identical_tables_on_another_number_of_cores(folder,
     submit(folder, "--out", "again", home="empty", ORCHESTRATOR_CPUS="1")
     for table in TABLES:
         pd.testing.assert_frame_equal(Results(folder / "again")[table], results[table], check_exact=True)
+
+
+def test_the_manuals_python_runs_in_a_notebook_with_modules_of_our_names(folder, first):
+    assert orchestrator("init", home=folder / "home", cwd=folder).returncode == 0
+    pages = sorted([ROOT / "README.md", *ROOT.glob("docs/*.md")], key=lambda it: it.name != "python.md")
+    examples = [it for page in pages for it in re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL)]
+    checks = """
+import sys
+assert not {"models", "workers", "ray", "torch"} & set(sys.modules)
+assert windows.shape == (21, 50, 4) and adjacency.shape == (50, 50) and len(good) > 0
+"""
+    environment = os.environ | {"ORCHESTRATOR_HOME": str(folder / "home")}
+    subprocess.run([sys.executable, "-c", "\n".join([*examples, checks])], cwd=folder, env=environment, check=True)
 
 
 def test_out_replaces_only_the_same_run(folder, results):

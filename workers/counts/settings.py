@@ -8,26 +8,22 @@ from zoneinfo import available_timezones
 from pydantic import BeforeValidator, Field, field_validator
 
 from models.errors import did_you_mean
-from models.settings import MAX_TIME_S, Duration, Settings, clock_to_seconds
+from models.settings import CLOCK_SCHEMA, MAX_TIME_S, Duration, Settings, Words, clock_to_seconds
 
 
 class CountColumns(Settings):
     """The file's own name for each column."""
 
     sensor_id: str = "sensor_id"
+    """The column of the sensor's id."""
     date: str = "date"
     """Used if it is there, when `begin` holds only the time of day."""
     begin: str = "begin"
     """The time stamp: seconds, a time of day, or a date and time."""
     end: str = "end"
-    """Used if it is there."""
-    count: list[str] = Field(["count"], min_length=1)
-    """Several are added up, as for cars and lorries."""
-
-    @field_validator("count", mode="before")
-    @classmethod
-    def _one_or_several(cls, names: object) -> object:
-        return [names] if isinstance(names, str) else names
+    """The column of the end of each period, if there is one."""
+    count: Words = Field(["count"], min_length=1)
+    """The column of counts. Several are added up, as for cars and lorries."""
 
 
 class CountMapping(Settings):
@@ -35,6 +31,7 @@ class CountMapping(Settings):
     """`wide` has a column for each time of day, or else one for each sensor."""
     columns: CountColumns = CountColumns()
     unit: Literal["count", "per_hour"] = "count"
+    """Whether the numbers are vehicles, or vehicles an hour."""
     stamp: Literal["start", "end"] = "start"
     """Which end of its period a lone time stamp marks."""
     duration: Duration | None = None
@@ -45,7 +42,7 @@ class CountMapping(Settings):
     """Needed only if no date shows whether 01/02 is in February."""
     day: date | Literal["weekday"] | None = None
     """The day to simulate, or `weekday` for the median of Mondays to Fridays. Needed if there are several."""
-    offset: Annotated[int, Field(ge=-MAX_TIME_S, le=MAX_TIME_S), BeforeValidator(clock_to_seconds)] = 0
+    offset: Annotated[int, Field(ge=-MAX_TIME_S, le=MAX_TIME_S), BeforeValidator(clock_to_seconds), CLOCK_SCHEMA] = 0
     """The simulation time at which the file's clock reads 0."""
 
     @field_validator("timezone")

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from models import tables
+from models.arrays import Floats, Ints
 from models.health import STUCK_AFTER_S
 from models.journeys import Journeys, Teleport
 from models.road_graph import RoadGraph
@@ -51,6 +52,7 @@ def collect(job: Job) -> Facts:
             "outside_time": run.get("outside_time", 0),
             "gave_up": final["gave_up"],
             "surplus_turns": surplus_turns,
+            "through_closures": _through_closures(journeys, vehicles, run["closures"], graph),
             "mean_trip_m": trips["routeLength"],
             "mean_duration_s": trips["duration"],
             "mean_time_loss_s": trips["timeLoss"],
@@ -97,11 +99,25 @@ def _stuck_edges(
     """The edge of each vehicle that is stuck at the end."""
     here = np.flatnonzero(np.isnan(journeys.left_s))
     vehicle, edge = journeys.vehicle[here], journeys.edge[here]
-    has_moved = (here > 0) & (journeys.vehicle[here - 1] == vehicle)
-    since_s = np.where(has_moved, journeys.left_s[here - 1], vehicles.depart_s[vehicle])
-    overdue = end_s - since_s > graph.free_flow_s[edge] + STUCK_AFTER_S
+    overdue = end_s - _entered_s(journeys, vehicles, here) > graph.free_flow_s[edge] + STUCK_AFTER_S
     stuck = zip(vehicle[overdue], graph.edges.id[edge[overdue]], strict=True)
     return [edge_id for index, edge_id in stuck if vehicles.ids[index] not in at_stops]
+
+
+def _through_closures(journeys: Journeys, vehicles: outputs.Vehicles, closures: list[Facts], graph: RoadGraph) -> int:
+    """The vehicles that came onto an edge while it was closed."""
+    through: set[int] = set()
+    for closure in closures:
+        on = np.flatnonzero(np.isin(journeys.edge, graph.index_of(pa.array(closure["edges"]))))
+        since_s = _entered_s(journeys, vehicles, on)
+        through.update(journeys.vehicle[on][(closure["begin"] <= since_s) & (since_s < closure["end"])].tolist())
+    return len(through)
+
+
+def _entered_s(journeys: Journeys, vehicles: outputs.Vehicles, entries: Ints) -> Floats:
+    vehicle = journeys.vehicle[entries]
+    has_moved = (entries > 0) & (journeys.vehicle[entries - 1] == vehicle)
+    return np.where(has_moved, journeys.left_s[entries - 1], vehicles.depart_s[vehicle])
 
 
 def _worst_edges(trouble_edges: dict[str, Counter[str]], edge_metrics: pa.Table) -> list[Facts]:

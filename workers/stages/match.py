@@ -10,6 +10,7 @@ from models.calibration.observations import Observations
 from models.journeys import Journeys
 from models.road_graph import RoadGraph
 from models.sensors.augmentation import augment, own_counts
+from models.sensors.edits import edited
 from models.sensors.settings import MatchingSettings
 from models.sensors.study import Study
 from workers import sensor_exports
@@ -20,7 +21,7 @@ from workers.stages.sensors import load_traffic
 def match(job: Job, *, settings: MatchingSettings, meso: bool, seed: int) -> Facts:
     """Place on replication 0. The inputs named by a number are the replications that finished."""
     graph = RoadGraph.load(job.inputs["network"])
-    sensors = _one_for_each_edge(tables.read(job.inputs["sensors"], "sensors"))
+    sensors = edited(_one_for_each_edge(tables.read(job.inputs["sensors"], "sensors")), settings, graph)
     measured = Observations.load(job.inputs["sensors"]) if "counts" in job.facts["sensors"] else None
     sensor_edges = graph.index_of(sensors["edge_id"])
     replications = [role for role in job.inputs if role.isdigit()]

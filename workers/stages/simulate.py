@@ -5,9 +5,11 @@ import shutil
 import time
 from datetime import timedelta
 
+from models.changes import Change
 from models.errors import CrashError
+from models.road_graph import RoadGraph
 from workers.job import Facts, Job
-from workers.sumo import configuration, programs, xml_files
+from workers.sumo import configuration, programs, road_changes, xml_files
 from workers.sumo.configuration import NETWORK, OUTPUTS, Options
 from workers.sumo.settings import Backend
 from workers.sumo.supervisor import Message, run_simulation
@@ -23,6 +25,7 @@ def simulate(
     options: Options,
     interval_s: int,
     backend: Backend,
+    changes: dict[str, Change],
     binary: str | None,
     timeout_s: int,
     stall_timeout_s: int,
@@ -35,6 +38,8 @@ def simulate(
     )
     shutil.copyfile(job.inputs["network"] / NETWORK, job.output / NETWORK)
     (job.output / OUTPUTS).mkdir()
+    if changes:
+        options = road_changes.write_changes(job.output, changes, RoadGraph.load(job.inputs["network"]), options)
     configuration.write_configuration(job.output, options, interval_s, job.notices)
 
     begin_s, end_s = configuration.time_span(options)
@@ -63,7 +68,8 @@ def simulate(
         if not xml_files.is_closed(job.output / name):
             raise CrashError(f"SUMO could not write all of {name}. The disk may have been full.")
     (job.output / FINAL_STATE).write_text(json.dumps(final))
-    return demand | {"options": options}
+    closures = [{"edges": it.edges, "begin": it.begin, "end": it.end} for it in changes.values() if it.closed]
+    return demand | {"options": options, "closures": closures}
 
 
 def _clock(time_s: float) -> str:

@@ -8,6 +8,7 @@ from typing import Any
 
 from lxml import etree
 
+from models.demand.settings import MAX_VEHICLES
 from models.errors import InputError
 from models.road_graph import RoadGraph
 from models.routing.assignment import Routes
@@ -85,6 +86,7 @@ class Contents:
     car_types: set[str] = field(default_factory=lambda: {"DEFAULT_VEHTYPE"})
     plain_trips: dict[str, dict[int, PlainTrip]] = field(default_factory=dict)
     """By file, and by position among the root's children."""
+    _expected: float = 0
     _latest_s: float = -math.inf
 
     def read(self, path: Path, *, included_by: tuple[str, ...] = ()) -> None:
@@ -130,6 +132,11 @@ class Contents:
         if element.tag in VEHICLES:
             self.vehicles += inside
             self.outside += not inside
+        self._expected += inside * (_size(element, depart_s, self.end_s) if is_flow else 1)
+        if self._expected > MAX_VEHICLES:
+            raise InputError(
+                f"The demand has more than the limit of {MAX_VEHICLES:,} vehicles, by line {element.sourceline}."
+            )
         return depart_s if inside else None
 
     def _is_plain_trip(self, element: Element) -> bool:
@@ -152,4 +159,5 @@ def _size(element: Element, begin_s: float, simulation_end_s: float) -> int:
     per_hour = element.get("vehsPerHour", element.get("perHour", "0"))
     random_rate = element.get("probability", period.removeprefix("exp(").removesuffix(")"))
     per_s = 1 / period_s if (period_s := seconds(period)) else seconds(random_rate) or (seconds(per_hour) or 0) / HOUR_S
-    return math.ceil(seconds(element.get("number", "")) or round(per_s * (end_s - begin_s), 6))
+    size = seconds(element.get("number", "")) or round(per_s * (end_s - begin_s), 6)
+    return math.ceil(size) if math.isfinite(size) else MAX_VEHICLES + 1

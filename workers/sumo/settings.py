@@ -18,7 +18,7 @@ Backend = Literal["libsumo", "traci"]
 
 class Area(Settings):
     bbox: tuple[float, float, float, float]
-    """West, south, east, north."""
+    """West, south, east and north of a map to download from OpenStreetMap."""
 
     @field_validator("bbox")
     @classmethod
@@ -58,10 +58,11 @@ class SimulationSettings(Settings):
     patience: Duration | None = None
     """Seconds of waiting at a junction after which a driver pushes in. By default 20 in meso, and otherwise SUMO's."""
     backend: Backend = "libsumo"
+    """traci can start `sumo-gui` or your own build."""
     timeout: Duration = 21_600
     """Seconds of wall time after which a simulation is stopped."""
     stall_timeout: Duration = 600
-    """Seconds of wall time without progress after which a simulation is stopped."""
+    """Seconds of wall time without progress, loading included, after which a simulation is stopped."""
 
     @field_validator("end")
     @classmethod
