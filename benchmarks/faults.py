@@ -58,6 +58,8 @@ def kills(folder: Path, count: int = 50, head_cpus: int = 1, longest_pause_s: fl
                 daemon.start()
         until(lambda: daemon.family() and node.family() and not history.where(IS_ACTIVE), 600, 0.5)
     assert not daemon.survivors() + node.survivors()
+    # Ray says so when it has looked for a way out of these namespaces.
+    assert "external connectivity" not in daemon.log.read_text() + node.log.read_text()
     assert sorted(it.name for it in (daemon.home / "runs").iterdir()) == sorted(runs.values())
     assert any((node.home / "store").glob("*/artifact.json"))
 

@@ -12,9 +12,8 @@ from models.population.settings import DrawSettings, SurveyLayout
 from workers.file_tree import require_file
 from workers.survey_file import attributes_of, split_off_weights
 from workers.table_file import read_table, require_columns
+from workers.text import for_spreadsheet
 from workers.totals_file import read_totals
-
-FORMULA = r"[=@]|[+-].*[A-Za-z(]"
 
 
 def draw_people(model_file: Path, settings: DrawSettings, seed: int) -> pd.DataFrame:
@@ -48,13 +47,9 @@ def write_people(people: pd.DataFrame, path: Path) -> None:
     def as_text(values: pd.Series) -> pd.Series:
         if not pd.api.types.is_string_dtype(values):
             return values
-        return values.replace(
-            {word: f"'{word}" for word in values.dropna().drop_duplicates().loc[lambda it: it.str.match(FORMULA)]}
-        )
+        return values.map({word: for_spreadsheet(word) for word in values.dropna().unique()})
 
-    people.apply(as_text).rename(columns=dict(zip(people, as_text(people.columns.to_series()), strict=True))).to_csv(
-        path, index=False
-    )
+    people.apply(as_text).rename(columns=for_spreadsheet).to_csv(path, index=False)
 
 
 def evaluate(synthetic: Path, reference: Path, survey: Path | None, layout: SurveyLayout) -> dict[str, object]:

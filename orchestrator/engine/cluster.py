@@ -64,7 +64,8 @@ def ray_session(machine: Machine, meanwhile: Callable[[], None]) -> Iterator[Clu
     with ExitStack() as stack:
         if machine.ray_address:
             scratch, token_file, options = None, machine.ray_token_file, {"address": machine.ray_address}
-            environment = _environment(machine, token_file, on_loopback=_reach(machine.ray_address))
+            is_local = machine.ray_address != "auto" and _reach(machine.ray_address).startswith(("127.", "::1"))
+            environment = _environment(machine, token_file, on_loopback=is_local)
         else:
             scratch, token_file = stack.enter_context(_scratch()), machine.ray_token_file or home / "token"
             tokens.read_or_make(token_file)
@@ -89,9 +90,10 @@ def run_node(machine: Machine, head: str) -> None:
     token_file = machine.ray_token_file
     if token_file is None:
         raise InputError(f"{PREFIX}RAY_TOKEN_FILE should name a copy of the daemon's ray/token.")
-    _reach(head)
+    own_address = _reach(head)
     logging.info("Joining Ray at %s", head)
     options = [f"--address={head}", f"--object-store-memory={OBJECT_STORE_BYTES}", "--num-gpus=0", "--block"]
+    options += [f"--node-ip-address={own_address}"]
     options += [] if machine.cpus is None else [f"--num-cpus={machine.cpus}"]
     # Several nodes on one machine would otherwise ask for the same ports.
     options += ["--min-worker-port=0", "--max-worker-port=0", "--dashboard-agent-listen-port=0"]
@@ -124,14 +126,14 @@ def _head(machine: Machine, scratch: Path, environment: dict[str, str]) -> dict[
     return options
 
 
-def _reach(address: str) -> bool:
-    """Whether it is on loopback. If nothing answers there this fails, where Ray would try for many minutes."""
+def _reach(address: str) -> str:
+    """Our own address as seen from there. If nothing answers this fails, where Ray would try for many minutes."""
     host, _, port = address.rpartition(":")
     if not port.isdigit() or "/" in host:
         raise InputError(f'"{address}" should be HOST:PORT of Ray\'s head.')
     try:
         with socket.create_connection((host, int(port)), CONNECT_TIMEOUT_S) as connection:
-            return bool(connection.getpeername()[0].startswith(("127.", "::1")))
+            return str(connection.getsockname()[0])
     except OSError as error:
         raise RunError(f"Ray's head does not answer at {address}: {error}.") from None
 

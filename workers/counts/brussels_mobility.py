@@ -15,6 +15,7 @@ from filelock import FileLock, Timeout
 
 from models.errors import InputError, RunError
 from workers import web
+from workers.text import for_spreadsheet
 
 URL = "https://data.mobility.brussels/traffic/api/counts/"
 ZONE = ZoneInfo("Europe/Brussels")
@@ -46,7 +47,7 @@ def collect(
             for poll in count() if polls is None else range(polls):
                 time.sleep((started - time.monotonic()) % every_s if poll else 0)
                 try:
-                    live = ask(request="live", interval="1")["data"]
+                    live = {for_spreadsheet(name): it for name, it in ask(request="live", interval="1")["data"].items()}
                     rows = sorted(
                         it for it in _counts(live, datetime.now(UTC)) if it[0] not in latest or it[1] > latest[it[0]]
                     )
@@ -95,7 +96,7 @@ def _sensors(devices: dict[str, Any]) -> Iterator[tuple[Any, ...]]:
         properties, place = feature["properties"], (feature["geometry"] or {}).get("coordinates") or ("", "")
         # A device's orientation faces the traffic.
         bearing = "" if properties["orientation"] is None else (properties["orientation"] + 180) % 360
-        yield properties["traverse_name"], *place[:2], bearing
+        yield *(for_spreadsheet(str(it)) for it in (properties["traverse_name"], *place[:2])), bearing
 
 
 def _reopen(path: Path, columns: list[str]) -> Iterator[list[str]]:

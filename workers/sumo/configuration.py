@@ -69,6 +69,8 @@ def read_options(sumocfg: Path) -> Options:
         )
     except programs.ProgramError as error:
         raise InputError(f"{sumocfg.name} is not a SUMO configuration that SUMO can read. {error}") from None
+    if "<?xml" not in saved:
+        raise InputError(f"{sumocfg.name} asks SUMO for its help or version, and not for a simulation.")
     root = etree.fromstring(saved[saved.index("<?xml") :].encode())
     options = {str(option.tag): option.attrib["value"] for option in root.iterfind("*/*[@value]")}
     # SUMO's `random` would make the same scenario give other tables each time.
