@@ -36,7 +36,7 @@ def is_missing(texts: pd.Series) -> pd.Series:
     return texts.str.casefold().isin(MISSING)
 
 
-def numbers(texts: pd.Series) -> pd.Series:
+def numbers(texts: pd.Series, *, are_counts: bool = False) -> pd.Series:
     """NaN for what is no number. `1,234` and `1.234` are none unless the column shows what the mark means."""
     spaced = texts.str.fullmatch(f"-?\\d{{1,3}}({GROUP_SPACE}\\d{{3}})+([.,]\\d+)?")
     texts = texts.mask(spaced, texts.str.replace(GROUP_SPACE, "", regex=True))
@@ -47,8 +47,8 @@ def numbers(texts: pd.Series) -> pd.Series:
         texts = texts.mask(grouped, texts.str.replace(".", "")).str.replace(",", ".")
     elif telling.str.fullmatch(r"-?[\d,]*\.\d+|-?\d{1,3}(,\d{3}){2,}").any():
         texts = texts.mask(texts.str.fullmatch(r"-?\d{1,3}(,\d{3})+(\.\d+)?"), texts.str.replace(",", ""))
-    elif telling.str.fullmatch(r"-?\d{3}").any():
-        # Beside 850, 1.234 may well be over a thousand.
+    elif are_counts or telling.str.fullmatch(r"-?\d{3}").any():
+        # As a count, or beside 850, 1.234 may well be over a thousand.
         texts = texts.mask(ambiguous, "")
     return pd.to_numeric(texts, errors="coerce")
 

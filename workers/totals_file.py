@@ -29,7 +29,7 @@ def read_totals(path: Path, layout: TotalsLayout) -> Totals:
         raise InputError(f"{path.name} has more than the limit of {MAX_CELLS:,} totals.")
     problems, people = cells.Problems(path.name), []
     for name in counts:
-        people.append(cells.numbers(table[name]))
+        people.append(cells.numbers(table[name], are_counts=True))
         problems.check(table[name], ~people[-1].between(0, 1e12), "a number from 0, without thousands separators")
     keys = table.drop(columns=[*counts, *COUNTS], errors="ignore")
     for name in keys.columns:

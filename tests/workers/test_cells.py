@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 from workers import cells
+from workers.text import for_spreadsheet
 
 
 @pytest.mark.parametrize(
@@ -19,3 +20,13 @@ from workers import cells
 )
 def test_numbers_as_people_write_them(texts, expected):
     np.testing.assert_array_equal(cells.numbers(pd.Series(texts, dtype="str")), expected)
+
+
+def test_only_what_a_spreadsheet_would_compute_is_marked_as_text():
+    assert list(map(for_spreadsheet, ["=A1", "@x", "-SUM(A1)", "-4620#1", "-4.5"])) == [
+        "'=A1",
+        "'@x",
+        "'-SUM(A1)",
+        "-4620#1",
+        "-4.5",
+    ]

@@ -89,10 +89,11 @@ def test_namurs_census_loads_as_it_is(scenario, shared_data):
         ("sex,count\nmale,5\nMale,5", "row 3: these people are already counted"),
         ("height,count\n1,5", '"height" is not an attribute'),
         ("sex,count\nmale,many", 'row 2: count is "many"'),
+        ("sex;count\nmale;1.100\nfemale;4.000", "without thousands separators"),
         ("zone,count\nwest,5", "needs population.zones.file"),
         ("age,a,b\n1,2,3", 'no column "count"'),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_wrong_totals_get_their_cause(scenario, city, table, message):
     write(city / "totals.csv", table)

@@ -40,7 +40,7 @@ def read_counts(path: Path, mapping: CountMapping) -> pd.DataFrame:
             start = start - pd.to_timedelta(duration_s, unit="s")
 
     numbers = texts.filter(like="count")
-    count = numbers.apply(cells.numbers).sum(axis=1, skipna=False)
+    count = numbers.apply(cells.numbers, are_counts=True).sum(axis=1, skipna=False)
     if mapping.unit == "per_hour":
         count = count * duration_s / HOUR_S
     faults = [
