@@ -4,14 +4,7 @@ from typing import Annotated
 
 import typer
 
-from orchestrator import (
-    counts_commands,
-    daemon_commands,
-    population_commands,
-    result_commands,
-    run_commands,
-    setup_commands,
-)
+from orchestrator.commands import counts, daemon, population, results, runs, setup
 
 app = typer.Typer(
     help="Synthesise a city's people, simulate their day in SUMO, and place virtual sensors.",
@@ -20,10 +13,10 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for commands in (run_commands, result_commands, daemon_commands, setup_commands):
+for commands in (setup, runs, results, daemon):
     app.add_typer(commands.app)
-app.add_typer(population_commands.app, name="population")
-app.add_typer(counts_commands.app, name="counts")
+app.add_typer(population.app, name="population")
+app.add_typer(counts.app, name="counts")
 
 
 def _print_version(asked: bool) -> None:

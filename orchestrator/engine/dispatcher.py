@@ -3,18 +3,16 @@
 import heapq
 import math
 import time
-from collections import defaultdict
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
-from graphlib import TopologicalSorter
 from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING
 
 from orchestrator.engine import in_process
 from orchestrator.engine.journal import Journal
+from orchestrator.engine.request import Request
 from orchestrator.outcomes import Failure, Outcome, Outcomes
 from orchestrator.queue.tallies import Tallies
 from orchestrator.steps import Step
@@ -25,51 +23,11 @@ if TYPE_CHECKING:
 
 RETRY_AFTER_S = 1.0
 QUANTUM_S = 10.0
-MOST_LIGHT_STEPS = 6
-"""More are worth the start of Ray."""
 
 
 def seniority(journal: Journal) -> int:
     """Rises each time that a run's core time doubles. Runs with less go first, so a sweep holds up no short run."""
     return int(math.log2(1 + journal.used_s / QUANTUM_S))
-
-
-class _Request:
-    """The steps that one run waits for."""
-
-    def __init__(self, journal: Journal, steps: Sequence[Step], outcomes: Outcomes) -> None:
-        self.journal, self.outcomes, self.done = journal, outcomes, Future[None]()
-        after = defaultdict[str, float](float)
-        for step in reversed(steps):
-            for parent in step.parents.values():
-                after[parent.key] = max(after[parent.key], after[step.key] + step.effort)
-        # The step with the longest chain behind it goes first, so that no long simulation is left to run alone.
-        ranked = sorted(steps, key=lambda step: -after[step.key] - step.effort)
-        self._steps = {step.key: (place, step) for place, step in enumerate(ranked)}
-        self.is_light = len(steps) <= MOST_LIGHT_STEPS and all(step.stage.is_light for step in steps)
-        self._sorter = TopologicalSorter(
-            {step.key: [it.key for it in step.parents.values() if it.key in self._steps] for step in steps}
-        )
-        self._sorter.prepare()
-        self.open: dict[str, Step] = {}
-        """Those whose parents are built."""
-        self.untried: list[tuple[int, str]] = []
-        """A heap of those that the dispatcher has not come to."""
-
-    def advance(self) -> None:
-        while ready := self._sorter.get_ready():
-            for key in ready:
-                place, self.open[key] = self._steps[key]
-                parents = (self.outcomes[it.key] for it in self.open[key].parents.values())
-                if inherited := next((it for it in parents if isinstance(it, Failure)), None):
-                    self.settle(key, inherited)
-                else:
-                    heapq.heappush(self.untried, (place, key))
-
-    def settle(self, key: str, outcome: Outcome) -> None:
-        self.outcomes[key] = outcome
-        self.journal.finish(self.open.pop(key), outcome)
-        self._sorter.done(key)
 
 
 @dataclass
@@ -89,7 +47,7 @@ class Dispatcher:
         self._store = store
         self.workers: Workers | None = None
         self._tallies, self._events = tallies, SimpleQueue[Callable[[], None]]()
-        self._requests: list[_Request] = []
+        self._requests: list[Request] = []
         self._tasks: dict[str, _Task] = {}
         self._turned = time.monotonic()
 
@@ -99,7 +57,7 @@ class Dispatcher:
 
     def build(self, journal: Journal, steps: Sequence[Step], outcomes: Outcomes) -> None:
         """Add the outcomes of these distinct steps, given parents first. Raises CancelledError with the run."""
-        request = _Request(journal, steps, outcomes)
+        request = Request(journal, steps, outcomes)
         request.advance()
         self._events.put(lambda: self._requests.append(request))
         request.done.result()
@@ -125,7 +83,7 @@ class Dispatcher:
             for request in self._waiting_for(key):
                 request.journal.show(request.open[key], *report)
 
-    def _waiting_for(self, key: str) -> list[_Request]:
+    def _waiting_for(self, key: str) -> list[Request]:
         return [request for request in self._requests if key in request.open]
 
     def _charge(self) -> None:

@@ -10,7 +10,7 @@ import typer
 from orchestrator.exits import Debug, Exit, interrupt_on_signals, reporting
 
 app = typer.Typer()
-SHIPPED = Path(__file__).with_name("scenarios")
+SHIPPED = Path(__file__).parent.with_name("scenarios")
 SCHEMA = "scenario.schema.json"
 
 

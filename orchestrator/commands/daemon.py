@@ -10,8 +10,8 @@ from typing import Annotated
 import typer
 
 from models.errors import RunError
+from orchestrator.commands.runs import Day
 from orchestrator.exits import AsJson, Debug, exit_for, interrupt_on_signals, reporting
-from orchestrator.run_commands import Day
 
 app = typer.Typer()
 REJOIN_AFTER_S = 3

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from models.errors import InputError
+from orchestrator.commands.runs import show_summary
 from orchestrator.exits import AsJson, Debug, exit_for, reporting
-from orchestrator.run_commands import show_summary
 
 if TYPE_CHECKING:
     from orchestrator.finished_run import FinishedRun
