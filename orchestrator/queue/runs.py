@@ -55,7 +55,7 @@ class Run(BaseModel):
 class Overview(BaseModel):
     counts: dict[State, int]
     runs: list[Run]
-    """Those that are running, then the next in the queue, then the latest to end."""
+    """Those that are running, then the next in the queue, then those that have ended, the newest first."""
 
 
 class LogPart(BaseModel):
