@@ -83,6 +83,7 @@ def routing(data: Path, home: Path) -> None:
     """duaIterate.py has its routes after five routings and four simulations. The fifth only scores them."""
     ours = submit(on_brussels(data, home, "aware", "congestion_aware"), home)
     passed = ["sumo--time-to-impatience", "20", "duarouter--routing-threads", "2", "sumo--seed", "1"]
+    passed += ["sumo--duration-log.statistics", "true"]
     options = ["-n", data / NETWORK, "-t", data / TRIPS, "-l", "5", "--mesosim", "--meso-junctioncontrol"]
     options += ["--routing-algorithm=CCH", "--disable-tripinfos", "--disable-summary", "--no-gzip", *passed]
     script, started = programs.SUMO_HOME / "tools/assign/duaIterate.py", time.time()

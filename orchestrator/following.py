@@ -36,8 +36,10 @@ def follow(desk: Desk, ids: Sequence[str], progress: Progress, work: Callable[[]
                 continue
         else:
             time.sleep(max(0, looked + desk.poll_s - time.monotonic()))
-            if (is_served := desk.has_daemon()) != was_served and not (was_served := is_served):
+            is_served = desk.has_daemon()
+            if was_served and not is_served:
                 progress.say(NO_DAEMON)
+            was_served = is_served
         looked, queued, bars = time.monotonic(), 0, set()
         for run in map(desk.get, list(offsets)):
             if (queued := queued + (run.state == "queued")) > QUEUED_AT_ONCE:

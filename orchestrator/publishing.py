@@ -7,6 +7,7 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from models.errors import InputError
 from orchestrator.store import file_sizes
@@ -30,10 +31,19 @@ def untouched_run(folder: Path) -> str | None:
     """The fingerprint of the run in a folder, if nothing has been added to it or changed."""
     try:
         summary = json.loads((folder / SUMMARY).read_bytes())
-        sizes = {name: size for name, size in file_sizes(folder).items() if name != SUMMARY}
-        return str(summary["fingerprint"]) if sizes.items() <= summary["files"].items() else None
+        return str(summary["fingerprint"]) if _other_files(folder).items() <= summary["files"].items() else None
     except (OSError, ValueError, KeyError, TypeError):
         return None
+
+
+def write_summary(folder: Path, summary: dict[str, Any]) -> None:
+    """Last of all, since it lists the folder's other files."""
+    summary["files"] = _other_files(folder)
+    (folder / SUMMARY).write_text(json.dumps(summary, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
+
+
+def _other_files(folder: Path) -> dict[str, int]:
+    return {name: size for name, size in file_sizes(folder).items() if name != SUMMARY}
 
 
 def fingerprint_in(folder: Path) -> str:

@@ -1,6 +1,7 @@
 """The client of a daemon's HTTP API."""
 
-import tarfile
+import json
+import zipfile
 from collections.abc import Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -13,7 +14,7 @@ from requests.adapters import HTTPAdapter, Retry
 from models.errors import InputError, RunError
 from orchestrator.machine import Machine
 from orchestrator.order import Order
-from orchestrator.publishing import fingerprint_in, publishing
+from orchestrator.publishing import SUMMARY, publishing, write_summary
 from orchestrator.queue.runs import LogPart, Overview, Run, folder_name
 
 TIMEOUTS_S = (10, 600)
@@ -67,14 +68,17 @@ class RemoteDesk:
             TemporaryDirectory(prefix=".fetching.", dir=folder.parent) as scratch,
         ):
             try:
-                with tarfile.open(_whole(reply, Path(scratch, "run.tar"))) as archive:
-                    archive.extractall(Path(scratch, "run"), filter="data")
-            except (tarfile.TarError, requests.RequestException) as error:
+                with zipfile.ZipFile(_whole(reply, Path(scratch, "run.zip"))) as archive:
+                    archive.extractall(Path(scratch, "run"))
+            except (zipfile.BadZipFile, requests.RequestException) as error:
                 raise RunError(
                     f"The results did not arrive whole ({error}). Try `orchestrator fetch {run.id}`."
                 ) from None
-            with publishing(folder, fingerprint_in(Path(scratch, "run"))) as draft:
+            summary = json.loads(Path(scratch, "run", SUMMARY).read_bytes())
+            with publishing(folder, summary["fingerprint"]) as draft:
                 Path(scratch, "run").replace(draft)
+                # What was a link has become a copy.
+                write_summary(draft, summary)
         return folder
 
     def has_daemon(self) -> bool:

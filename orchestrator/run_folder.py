@@ -10,9 +10,8 @@ import pyarrow.parquet as pq
 
 from models import tables
 from orchestrator.contents import Contents, Part
-from orchestrator.publishing import REPORT, SUMMARY, publishing
+from orchestrator.publishing import REPORT, publishing, write_summary
 from orchestrator.report.page import render
-from orchestrator.store import file_sizes
 from orchestrator.summary import FORMAT_VERSION, Summary
 from workers.stages.simulate import BULKY
 
@@ -23,8 +22,7 @@ def write_run(folder: Path, contents: Contents, summary: Summary, writer: str | 
             _join(draft, name, parts, summary["notices"])
         _copy(draft, contents.copies)
         (draft / REPORT).write_text(render(summary, contents), encoding="utf-8")
-        summary["files"] = file_sizes(draft)
-        (draft / SUMMARY).write_text(json.dumps(summary, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
+        write_summary(draft, summary)
 
 
 def _copy(folder: Path, copies: dict[Path, Path]) -> None:

@@ -3,7 +3,7 @@
 import os
 import secrets
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -86,7 +86,9 @@ def run_here(desk: HomeDesk, runs: Sequence[tuple[NewRun, Checked]], machine: Ma
 
         ended = follow(desk, [run.id for run, _ in runs], progress, work)
     if engine.cluster:
-        retention.collect(machine, desk.history)
+        # Another command may be removing the same files, which must not cost this one its summary.
+        with suppress(OSError):
+            retention.collect(machine, desk.history)
     return ended
 
 

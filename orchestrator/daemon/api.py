@@ -1,6 +1,7 @@
 """The HTTP API. It knows only uploads: no request can name a file of the daemon's machine."""
 
-import tarfile
+import os
+import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -82,10 +83,12 @@ def cancel(run: str, daemon: Daemon) -> Run:
 
 @router.get("/runs/{run}/results", response_class=StreamingResponse)
 def results(run: str, daemon: Daemon) -> StreamingResponse:
-    """The run's folder as a tar archive."""
+    """The run's folder as a zip archive, with copies in the place of links."""
     folder, file = daemon.desk.results(daemon.desk.get(run), None), TemporaryFile(dir=daemon.machine.home)  # noqa: SIM115
-    with tarfile.open(fileobj=file, mode="w") as archive:
-        archive.add(folder, ".")
+    with zipfile.ZipFile(file, "w") as archive:
+        for place, folders, files in os.walk(folder, followlinks=True):
+            for path in (Path(place, name) for name in (*folders, *files)):
+                archive.write(path, path.relative_to(folder))
     size = file.tell()
 
     def chunks() -> Iterator[bytes]:
@@ -93,7 +96,7 @@ def results(run: str, daemon: Daemon) -> StreamingResponse:
             file.seek(0)
             yield from iter(lambda: file.read(2**20), b"")
 
-    return StreamingResponse(chunks(), media_type="application/x-tar", headers={"Content-Length": str(size)})
+    return StreamingResponse(chunks(), media_type="application/zip", headers={"Content-Length": str(size)})
 
 
 @router.get("/batches")

@@ -64,7 +64,9 @@ def test_everything_but_health_and_metrics_needs_the_token(daemon, colleague):
 
 def test_a_detached_run_has_the_files_as_they_were_and_its_upload_has_the_same_tables(daemon, colleague, tmp_path):
     base = small_city(tmp_path / "inputs", "base", seed=11)
-    scenario = write(tmp_path / "study/s.yaml", "{extends: ~/inputs/base.yaml, name: mine}")
+    scenario = write(
+        tmp_path / "study/s.yaml", "{extends: ~/inputs/base.yaml, name: mine, sweep.matching.alpha: [0, 1]}"
+    )
     done = orchestrator(
         "submit", scenario, "--detach", "--out=kept", home=daemon.home, cwd=tmp_path, HOME=str(tmp_path)
     )
@@ -75,10 +77,12 @@ def test_a_detached_run_has_the_files_as_they_were_and_its_upload_has_the_same_t
 
     write(base.with_suffix(".xml"), flows)
     uploaded = colleague("submit", "study/s.yaml", "--out=fetched", HOME=str(tmp_path))
-    assert uploaded.returncode == 0 and "mine/base/simulate/0: cached" in uploaded.stderr
+    assert uploaded.returncode == 0 and "mine/alpha-0/simulate/0: cached" in uploaded.stderr
     kept, fetched = Results(tmp_path / "kept"), Results(tmp_path / "fetched")
     pd.testing.assert_frame_equal(fetched["edge_metrics"], kept["edge_metrics"])
     assert set(fetched.summary["inputs"]) == {str(base.with_suffix(".xml")), str(base.with_name("small.net.xml"))}
+    assert (fetched.folder / "sumo/alpha-1/0/run.sumocfg").is_file()
+    assert colleague("fetch", "mine", "--out=fetched").returncode == 0
     assert json.loads(colleague("status", "--json").stdout)["counts"] == {"healthy": 2}
 
 

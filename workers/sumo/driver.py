@@ -12,7 +12,8 @@ import signal
 import sys
 import time
 from collections.abc import Callable
-from typing import Any
+from types import ModuleType
+from typing import Any, cast
 
 REPORT_EVERY_S = 0.25
 STRIDE_S = 10
@@ -59,6 +60,8 @@ def main(pipe: str, backend: str, binary: str, sumocfg: str) -> None:
     if backend == "libsumo":
         # This silences a warning about pyarrow, but would also turn traci into libsumo.
         os.environ["LIBSUMO_AS_TRACI"] = "quiet"
+    # sumolib does without these if they are absent, and they take longer to load than a small simulation to run.
+    sys.modules.update(dict.fromkeys(("numpy", "pyproj", "pandas"), cast(ModuleType, None)))
     sumo = importlib.import_module(backend)
     with os.fdopen(int(pipe), "w", buffering=1) as channel:
         try:
