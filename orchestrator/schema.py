@@ -19,7 +19,7 @@ LIMITS = {"minimum": "from", "exclusiveMinimum": "over", "maximum": "up to", "ex
 def json_schema() -> Schema:
     """For a file as it is written: keys may be inherited, dotted or null, and an id may look like a number."""
     schema = Scenario.model_json_schema()
-    schema["properties"]["extends"] = EXTENDS
+    schema["properties"]["extends"] = dict(EXTENDS)
     for model in (schema, *schema["$defs"].values()):
         model.pop("required", None)
         names = "|".join(model["properties"])

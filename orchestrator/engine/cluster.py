@@ -93,13 +93,12 @@ def run_node(machine: Machine, head: str) -> None:
     own_address = _reach(head)
     logging.info("Joining Ray at %s", head)
     options = [f"--address={head}", f"--object-store-memory={OBJECT_STORE_BYTES}", "--num-gpus=0", "--block"]
-    options += [f"--node-ip-address={own_address}"]
     options += [] if machine.cpus is None else [f"--num-cpus={machine.cpus}"]
     # Several nodes on one machine would otherwise ask for the same ports.
     options += ["--min-worker-port=0", "--max-worker-port=0", "--dashboard-agent-listen-port=0"]
     with _scratch() as scratch:
         node = subprocess.Popen(
-            [sys.executable, "-P", "-m", "ray.scripts.scripts", "start", f"--temp-dir={scratch}", *options],
+            [sys.executable, "-P", "-m", "orchestrator.engine.node", own_address, f"--temp-dir={scratch}", *options],
             cwd=_private_home(machine),
             env=_environment(machine, token_file, on_loopback=False),
             stdin=subprocess.DEVNULL,
