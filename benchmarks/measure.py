@@ -47,11 +47,13 @@ def print_table(head: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     print()
 
 
-def submit(scenario: Path, home: Path, *overrides: str, may_fail: bool = False) -> Measured:
-    return command(["submit", scenario, "--json", *(f"--set={it}" for it in overrides)], home, may_fail=may_fail)
+def submit(scenario: Path, home: Path, *overrides: str, may_fail: bool = False, gauge: bool = True) -> Measured:
+    arguments = ["submit", scenario, "--json", *(f"--set={it}" for it in overrides)]
+    return command(arguments, home, may_fail=may_fail, gauge=gauge)
 
 
-def command(arguments: Sequence[object], home: Path, *, may_fail: bool = False) -> Measured:
+def command(arguments: Sequence[object], home: Path, *, may_fail: bool = False, gauge: bool = True) -> Measured:
+    """The memory `gauge` takes core time, so a race against another program goes without it."""
     words = [str(it) for it in (Path(sys.executable).with_name("orchestrator"), *arguments)]
     # numba's compiled code is part of an empty cache too.
     environment = os.environ | {"ORCHESTRATOR_HOME": str(home), "NUMBA_CACHE_DIR": str(home / "numba")}
@@ -59,7 +61,7 @@ def command(arguments: Sequence[object], home: Path, *, may_fail: bool = False) 
         started, peak = time.perf_counter(), 0
         process = subprocess.Popen(words, env=environment, stdout=out, stderr=log)
         while process.returncode is None:
-            peak = max(peak, _memory(process.pid))
+            peak = max(peak, _memory(process.pid) if gauge else 0)
             with suppress(subprocess.TimeoutExpired):
                 process.wait(1)
         seconds = time.perf_counter() - started

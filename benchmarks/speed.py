@@ -9,6 +9,7 @@ import sys
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import baseline
@@ -25,6 +26,7 @@ from workers.sumo import programs
 NETWORK, TRIPS = "brussels/brussels_2013.net.xml.gz", "brussels/trips_100k.xml.gz"
 HEAD = ["Workload", "Ours", "Baseline", "Ratio", "SUMO alone"]
 TINY = 200
+race = partial(submit, gauge=False)
 
 
 def timed(work: Callable[[], object]) -> float:
@@ -50,21 +52,21 @@ def side_by_side(title: str, ours: Measured, studies: list[Study]) -> None:
 
 def one(data: Path, home: Path) -> None:
     file = on_brussels(data, home, "one")
-    ours = submit(file, home)
+    ours = race(file, home)
     (key,) = (it["key"] for it in ours.summary["stages"] if it["stage"] == "simulate")
     after_s = time.time() - (home / "store" / key / "files/orchestrator.final.json").stat().st_mtime
-    print(f"After SUMO: {after_s:.1f} s. Other matching: {submit(file, home, 'matching.alpha=0.5').seconds:.1f} s.")
+    print(f"After SUMO: {after_s:.1f} s. Other matching: {race(file, home, 'matching.alpha=0.5').seconds:.1f} s.")
     side_by_side("One scenario", ours, [Study(home / "baseline", data / NETWORK, data / TRIPS)])
 
 
 def replications(data: Path, home: Path) -> None:
-    ours = submit(on_brussels(data, home, "four", replications=4), home)
+    ours = race(on_brussels(data, home, "four", replications=4), home)
     side_by_side("Four replications", ours, [Study(home / "baseline", data / NETWORK, data / TRIPS, 4)])
 
 
 def namur(data: Path, home: Path) -> None:
     """One replication each. Only our side has to make the network, the people and the trips."""
-    ours = submit(SCENARIOS / "namur_sweep.yaml", home, "replications=1", "demand.routing=free_flow")
+    ours = race(SCENARIOS / "namur_sweep.yaml", home, "replications=1", "demand.routing=free_flow")
     folder, studies = Path(ours.summary["folder"]), []
     for name, trips in pd.read_parquet(folder / "trips.parquet").groupby("variant"):
         lines = (
@@ -81,7 +83,7 @@ def namur(data: Path, home: Path) -> None:
 
 def routing(data: Path, home: Path) -> None:
     """duaIterate.py has its routes after five routings and four simulations. The fifth only scores them."""
-    ours = submit(on_brussels(data, home, "aware", "congestion_aware"), home)
+    ours = race(on_brussels(data, home, "aware", "congestion_aware"), home)
     passed = ["sumo--time-to-impatience", "20", "duarouter--routing-threads", "2", "sumo--seed", "1"]
     passed += ["sumo--duration-log.statistics", "true"]
     options = ["-n", data / NETWORK, "-t", data / TRIPS, "-l", "5", "--mesosim", "--meso-junctioncontrol"]
@@ -133,12 +135,12 @@ def tiny(data: Path, home: Path) -> None:
 
 
 def scaling(data: Path, home: Path) -> None:
-    """Random trips of up to ten blocks on a grid, at 4,000 an hour."""
+    """Random trips between nearby columns of a grid, at 4,000 an hour."""
 
     def row(title: str, side: int, hours: int, interval_s: int = 3600) -> list[object]:
         folder, rng = home / title.replace(" ", "_").replace(",", ""), np.random.default_rng(0)
         folder.mkdir()
-        layout = ("--grid", f"--grid.number={side}", "--grid.length=150", "--grid.alphanumerical-ids", "-o", "n.xml")
+        layout = ("--grid", f"--grid.number={side}", "--grid.length=150", "-o", "n.xml")
         sumo("netgenerate", *layout, folder=folder)
         edges = np.array(re.findall(r'<edge id="([^:"]+)"', (folder / "n.xml").read_text()))
         origins = rng.integers(len(edges), size=4000 * hours)

@@ -83,6 +83,8 @@ def run_here(desk: HomeDesk, runs: Sequence[tuple[NewRun, Checked]], machine: Ma
                 progress.say("Starting Ray")
                 progress.say(engine.start_ray().describe())
             engine.turn()
+            if not waiting:
+                engine.stop_ray_if_done()
 
         ended = follow(desk, [run.id for run, _ in runs], progress, work)
     if engine.cluster:

@@ -48,6 +48,8 @@ class Execution:
             for variant in plan.variants:
                 variant.without(failed)
             self._build(plan, outcomes, journal)
+            journal.is_built = True
+            self.dispatcher.wake()
             with WRITING:
                 return self._write(plan, outcomes, journal, tree)
         except CancelledError:

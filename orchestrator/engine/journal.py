@@ -17,6 +17,8 @@ class Journal:
         self.used_s = 0.0
         """Core time that its steps have had."""
         self.cancelled = False
+        self.is_built = False
+        """Whether only its folder is left to write."""
         self.changed = False
         self._activity: dict[str, Activity] = {}
 

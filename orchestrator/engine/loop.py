@@ -55,6 +55,12 @@ class Engine(ExitStack):
         self._dispatcher.workers = Workers(self._store)
         return self.cluster
 
+    def stop_ray_if_done(self) -> None:
+        """For when no more runs will come. That takes a second or two, in which the last folders are written."""
+        if self._dispatcher.workers and all(it.is_built for it in self._journals.values()):
+            self._dispatcher.workers = None
+            self.close()
+
     def has_room_for(self, run: Run) -> bool:
         """A few runs keep the cores busy. Those that have had much time, or matter less, do not keep others out."""
         rivals = [it for it in self._journals.values() if it.run.priority >= run.priority]
