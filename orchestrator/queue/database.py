@@ -48,7 +48,9 @@ class Database:
             if not path.exists():
                 path.touch(mode=0o600)
             try:
-                self._connection = sqlite3.connect(path, BUSY_TIMEOUT_S, isolation_level=None, check_same_thread=False)
+                self._connection = sqlite3.connect(
+                    path, timeout=BUSY_TIMEOUT_S, isolation_level=None, check_same_thread=False
+                )
                 self._connection.row_factory = sqlite3.Row
                 self.execute("PRAGMA journal_mode = WAL")
                 self._migrate(path)
