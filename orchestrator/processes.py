@@ -1,15 +1,11 @@
 """Leaving no process behind."""
 
-import ctypes
 import os
-import signal
 import time
 from collections.abc import Collection
 from contextlib import suppress
 
 import psutil
-
-from workers.sumo.driver import PR_SET_PDEATHSIG
 
 DYING_S = 2.0
 
@@ -33,11 +29,6 @@ def is_alive(process: psutil.Process) -> bool:
     with suppress(psutil.NoSuchProcess):
         return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
     return False
-
-
-def end_with_parent() -> None:
-    """Have Linux send this process SIGTERM when the thread that started it is gone."""
-    ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGTERM)
 
 
 def _is_in(process: psutil.Process, session: int) -> bool:

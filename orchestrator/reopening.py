@@ -18,7 +18,7 @@ from orchestrator.summary import Summary
 from workers import restore
 from workers.job import Facts, Job
 from workers.stages.map import draw_map
-from workers.sumo.configuration import NETWORK
+from workers.sumo.file_names import NETWORK
 from workers.sumo.network_file import read_network
 
 

@@ -13,7 +13,7 @@ from orchestrator.contents import Contents, Part
 from orchestrator.publishing import REPORT, publishing, write_summary
 from orchestrator.report.page import render
 from orchestrator.summary import FORMAT_VERSION, Summary
-from workers.stages.simulate import BULKY
+from workers.sumo.file_names import BULKY
 
 
 def write_run(folder: Path, contents: Contents, summary: Summary, writer: str | None = None) -> None:

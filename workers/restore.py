@@ -12,7 +12,8 @@ from models.arrays import Floats
 from models.calibration.observations import Observations
 from models.journeys import interval_of
 from models.road_graph import RoadGraph
-from workers.sumo import configuration, outputs, programs
+from workers.sumo import outputs, programs
+from workers.sumo.file_names import CONFIGURATION, VEHICLE_ROUTES
 
 
 def observations_of(sensors: pa.Table, count_fit: pa.Table, bounds_s: Floats, graph: RoadGraph) -> Observations:
@@ -32,5 +33,5 @@ def replay_journeys(sumo_folder: Path, graph: RoadGraph, target: Path) -> None:
     """Repeat a simulation, in a copy of its folder, for the journeys that a run of format 1 did not keep."""
     with TemporaryDirectory(dir=target) as scratch:
         copy = shutil.copytree(sumo_folder, Path(scratch, "sumo"))
-        programs.run(programs.program("sumo"), f"--configuration-file={configuration.CONFIGURATION}", folder=copy)
-        outputs.read_journeys(copy / configuration.VEHICLE_ROUTES, graph)[0].save(target)
+        programs.run(programs.program("sumo"), f"--configuration-file={CONFIGURATION}", folder=copy)
+        outputs.read_journeys(copy / VEHICLE_ROUTES, graph)[0].save(target)

@@ -76,7 +76,7 @@ def network(run: str) -> None:
     """Print the network of a run's variant as networkx's node-link JSON."""
     from orchestrator.contents import sumo_folder
     from workers.node_link import node_link
-    from workers.sumo.configuration import NETWORK
+    from workers.sumo.file_names import NETWORK
 
     with reporting(debug=False):
         finished = _open(run)

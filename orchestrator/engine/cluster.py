@@ -25,6 +25,7 @@ from models.errors import InputError, RunError
 from orchestrator import processes, tokens
 from orchestrator.machine import PREFIX, Machine
 from orchestrator.queue.presence import is_held
+from workers.parentage import end_with_parent
 
 OBJECT_STORE_BYTES = 100 * 2**20
 CONNECT_TIMEOUT_S = 10
@@ -104,7 +105,7 @@ def run_node(machine: Machine, head: str) -> None:
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             start_new_session=True,
-            preexec_fn=processes.end_with_parent,
+            preexec_fn=lambda: end_with_parent(signal.SIGTERM),
         )
         try:
             node.wait()

@@ -114,7 +114,7 @@ class Dispatcher:
         self._admit(workers.cpus)
         for task in self._due() if workers.cpus else ():
             task.stop = workers.start(
-                task.step, task.parents, partial(self._post, task), workers.cpus - len(self._tasks)
+                task.step, task.parents, partial(self._post, task), workers.cpus // len(self._tasks)
             )
 
     def _admit(self, cpus: int, *, only_light: bool = False) -> None:

@@ -107,10 +107,10 @@ class Workers:
         self._smallest_node = min((int(it["CPU"]) for it in nodes), default=1)
 
     def start(
-        self, step: Step, parents: Mapping[str, Artifact], ended: Callable[[Outcome], None], idle_cpus: int
+        self, step: Step, parents: Mapping[str, Artifact], ended: Callable[[Outcome], None], cores: int
     ) -> Callable[[], None]:
-        """`ended` is called on one of Ray's threads. Returns a function that stops the task."""
-        stage, threads = step.stage, max(1, min(1 + idle_cpus, self._smallest_node))
+        """`ended` is called on one of Ray's threads. `cores` are its share. Returns a function that stops it."""
+        stage, threads = step.stage, max(1, min(cores, self._smallest_node))
         # A task that asks for more than any machine has would wait for ever.
         needs = {"num_cpus": 1, "memory": int(min(stage.memory_gb * 2**30, self._memory))}
         handle = _task.options(name=step.label, **needs).remote(

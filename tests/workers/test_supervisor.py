@@ -6,7 +6,8 @@ import pytest
 from models.errors import RunError
 from tests.support import write
 from workers.sumo import programs
-from workers.sumo.configuration import NETWORK, write_configuration
+from workers.sumo.configuration import write_configuration
+from workers.sumo.file_names import NETWORK
 from workers.sumo.supervisor import run_simulation
 
 

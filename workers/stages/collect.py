@@ -14,9 +14,8 @@ from models.journeys import Journeys, Teleport
 from models.road_graph import RoadGraph
 from models.turn_counts import count_turns
 from workers.job import Facts, Job
-from workers.stages.simulate import FINAL_STATE
-from workers.sumo import configuration, outputs
-from workers.sumo.supervisor import LOG
+from workers.sumo import outputs
+from workers.sumo.file_names import EDGE_DATA, FINAL_STATE, LOG, VEHICLE_ROUTES
 
 WORST_EDGES = 5
 
@@ -26,16 +25,14 @@ def collect(job: Job) -> Facts:
     graph = RoadGraph.load(job.inputs["network"])
     final = json.loads((folder / FINAL_STATE).read_text())
     warnings = outputs.read_warnings(folder / LOG)
-    edge_metrics, bounds_s = outputs.read_edge_data(folder / configuration.EDGE_DATA)
-    journeys, vehicles = outputs.read_journeys(folder / configuration.VEHICLE_ROUTES, graph)
+    edge_metrics, bounds_s = outputs.read_edge_data(folder / EDGE_DATA)
+    journeys, vehicles = outputs.read_journeys(folder / VEHICLE_ROUTES, graph)
     teleports = [(index, it) for index, name in enumerate(vehicles.ids) for it in warnings.teleports.get(name, ())]
     turn_counts, surplus_turns = count_turns(journeys, teleports, edge_metrics, bounds_s, graph)
     tables.write(job.output, "edge_metrics", edge_metrics)
     tables.write(job.output, "turn_counts", turn_counts)
     journeys.save(job.output)
 
-    statistics = outputs.read_statistics(folder / configuration.STATISTICS)
-    trips = statistics["vehicleTripStatistics"]
     trouble_edges = {
         "teleports": Counter(_blocking_edge(journeys, *teleport, graph) for teleport in teleports),
         "stuck": Counter(_stuck_edges(journeys, vehicles, set(final["at_stops"]), bounds_s[-1], graph)),
@@ -45,28 +42,25 @@ def collect(job: Job) -> Facts:
     return {
         "bounds_s": bounds_s.tolist(),
         "account": {
-            **_account(statistics["vehicles"], final, run, len(warnings.without_route - set(vehicles.ids))),
+            **_account(final, run, len(warnings.without_route - set(vehicles.ids))),
             "stuck": trouble_edges["stuck"].total(),
-            "teleports": int(statistics["teleports"]["total"]),
+            "teleports": final["totals"]["teleports"],
             "teleported": len(warnings.teleports),
             "outside_time": run.get("outside_time", 0),
             "gave_up": final["gave_up"],
             "surplus_turns": surplus_turns,
             "through_closures": _through_closures(journeys, vehicles, run["closures"], graph),
-            "mean_trip_m": trips["routeLength"],
-            "mean_duration_s": trips["duration"],
-            "mean_time_loss_s": trips["timeLoss"],
-            "mean_depart_delay_s": trips["departDelay"],
+            **outputs.read_trip_means(folder),
             "worst_edges": _worst_edges(trouble_edges, edge_metrics),
         },
     }
 
 
-def _account(totals: dict[str, float], final: dict[str, Any], run: Facts, without_route: int) -> dict[str, int]:
+def _account(final: dict[str, Any], run: Facts, without_route: int) -> dict[str, int]:
     """planned = unroutable + never_inserted + inserted, and inserted = arrived + running."""
-    inserted, running, waiting = (int(totals[name]) for name in ("inserted", "running", "waiting"))
+    loaded, inserted, running, waiting = (final["totals"][it] for it in ("loaded", "inserted", "running", "waiting"))
     # SUMO loads vehicles ahead of their time, so some of those that have not departed were never due.
-    dropped = max(0, int(totals["loaded"]) - inserted - final["not_departed"])
+    dropped = max(0, loaded - inserted - final["not_departed"])
     refused = min(dropped, without_route)
     options = run["options"]
     scaled_down = float(options.get("scale", 1)) < 1 and options.get("max-depart-delay", "-1").startswith("-")

@@ -8,7 +8,7 @@ from models.schematic.city import draw_city
 from models.schematic.description import CityDescription
 from workers.job import Facts, Job
 from workers.sumo import netconvert, osm, user_files
-from workers.sumo.configuration import NETWORK
+from workers.sumo.file_names import NETWORK
 from workers.sumo.network_file import read_network
 from workers.sumo.xml_files import is_zipped, open_bytes, root_of
 

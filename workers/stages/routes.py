@@ -18,7 +18,7 @@ from models.errors import InputError, did_you_mean
 from models.road_graph import RoadGraph
 from models.routing.assignment import assign
 from workers.job import Facts, Job
-from workers.sumo import route_files, xml_files
+from workers.sumo import meetings, route_files, xml_files
 from workers.sumo.configuration import Options
 from workers.sumo.route_files import Contents
 from workers.sumo.user_files import Links, copy_private
@@ -60,7 +60,8 @@ def adopt_files(
     facts = {} if routing is None else _route_plain_trips(job, contents, routing, seed)
     return facts | {
         "options": options,
-        "vehicles": None if contents.has_flows else contents.vehicles,
+        "vehicles": None if contents.has_flows else len(contents.departures_s),
+        "milestones_s": meetings.milestones(contents.departures_s) if routing and contents.only_drives else [],
         "outside_time": contents.outside,
         "last_departure_s": contents.last_departure_s,
     }

@@ -7,17 +7,11 @@ from lxml import etree
 
 from models.errors import InputError
 from workers.sumo import programs, xml_files
+from workers.sumo.file_names import CONFIGURATION, EDGE_DATA, MEASUREMENTS, NETWORK, VEHICLE_ROUTES
 from workers.sumo.settings import SimulationSettings
 
 Options = dict[str, str]
 
-CONFIGURATION = "run.sumocfg"
-NETWORK = "network.net.xml.gz"
-OUTPUTS = "outputs"
-EDGE_DATA = "orchestrator.edgedata.xml"
-VEHICLE_ROUTES = "orchestrator.vehroutes.xml"
-STATISTICS = "orchestrator.statistics.xml"
-MEASUREMENTS = "orchestrator.add.xml"
 DEFAULT_SEED = 23423
 
 EDGE_ATTRIBUTES = {
@@ -132,7 +126,6 @@ def write_configuration(folder: Path, options: Options, interval_s: int, notices
         "vehroute-output.exit-times": "true",
         "vehroute-output.last-route": "true",
         "vehroute-output.write-unfinished": "true",
-        "statistic-output": STATISTICS,
         "duration-log.statistics": "true",
         "no-step-log": "true",
     }

@@ -46,9 +46,9 @@ class Lines:
         return texts
 
 
-def blocks(path: Path, after: str) -> Iterator[Lines]:
-    """The file in parts, each of which ends with the end of an element `after`, or of the file."""
-    closing = f"</{after}>\n".encode()
+def blocks(path: Path, after: str | None = None) -> Iterator[Lines]:
+    """The file in parts, each of which ends with the end of an element `after`, or without one of a line."""
+    closing = f"</{after}>\n".encode() if after else b"\n"
     with path.open("rb") as file:
         while parts := [it for it in [file.read(BYTES_AT_ONCE) + file.readline()] if it]:
             while not parts[-1].endswith(closing) and (line := file.readline()):

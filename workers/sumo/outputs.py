@@ -15,7 +15,14 @@ from models.journeys import Journeys, Teleport
 from models.road_graph import RoadGraph
 from workers.sumo import output_lines, xml_files
 from workers.sumo.configuration import EDGE_ATTRIBUTES, seconds
+from workers.sumo.file_names import STATISTICS, TRIP_INFO
 
+TRIP_MEANS = {
+    "mean_trip_m": "routeLength",
+    "mean_duration_s": "duration",
+    "mean_time_loss_s": "timeLoss",
+    "mean_depart_delay_s": "departDelay",
+}
 TELEPORT_STARTS = re.compile(
     r"Teleporting vehicle '(.+?)';.*?(?:lane='(.+?)_\d+'|from edge '(.+?)').*time=(\d+(?:\.\d+)?)"
 )
@@ -34,10 +41,8 @@ def read_edge_data(path: Path) -> tuple[pa.Table, Floats]:
         begin_s, end_s = (it.cast(pa.float64()).to_numpy() for it in times.values())
         if len(openings):
             bounds_s[-1:] = [*begin_s, end_s[-1]]
-        interval, texts = (
-            np.searchsorted(openings, edges) - 1,
-            block.attributes(edges, ["id", *EDGE_ATTRIBUTES.values()]),
-        )
+        interval = np.searchsorted(openings, edges) - 1
+        texts = block.attributes(edges, ["id", *EDGE_ATTRIBUTES.values()])
         columns = {"edge_id": texts["id"], "begin": begin_s[interval], "end": end_s[interval]}
         measured = {}
         for column, attribute in EDGE_ATTRIBUTES.items():
@@ -49,9 +54,14 @@ def read_edge_data(path: Path) -> tuple[pa.Table, Floats]:
     return pa.concat_tables(parts).combine_chunks(), np.array(bounds_s)
 
 
-def read_statistics(path: Path) -> dict[str, dict[str, float]]:
-    """The numbers in each element of SUMO's statistic output, by tag and attribute."""
-    return {str(it.tag): {name: float(value) for name, value in it.items()} for it in xml_files.children(path)}
+def read_trip_means(folder: Path) -> dict[str, float]:
+    """Over the vehicles that have arrived, from whichever of its two outputs on trips SUMO was asked for."""
+    if not (folder / TRIP_INFO).exists():
+        means = next(xml_files.elements(folder / STATISTICS, "vehicleTripStatistics"))
+        return {name: float(means.attrib[attribute]) for name, attribute in TRIP_MEANS.items()}
+    blocks = output_lines.blocks(folder / TRIP_INFO)
+    trips = pa.concat_tables(pa.table(it.attributes(it.of("tripinfo"), [*TRIP_MEANS.values()])) for it in blocks)
+    return {name: round(pc.mean(trips[it].cast(pa.float64())).as_py() or 0.0, 2) for name, it in TRIP_MEANS.items()}
 
 
 @dataclass

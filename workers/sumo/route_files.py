@@ -13,13 +13,14 @@ from models.errors import InputError
 from models.road_graph import RoadGraph
 from models.routing.assignment import Routes
 from models.settings import DAY_S, HOUR_S
-from workers.sumo import xml_files
+from workers.sumo import meetings, xml_files
 from workers.sumo.configuration import seconds
 from workers.sumo.xml_files import Element
 
 ROUTES = "routes.rou.xml.gz"
 VEHICLES = ("vehicle", "trip")
 DEPARTING = (*VEHICLES, "flow", "person", "personFlow", "container", "containerFlow")
+FIXED = ("vehicle", "route", "routeDistribution", "vType", "vTypeDistribution")
 PLAIN_ATTRIBUTES = {
     *("id", "depart", "from", "to", "type", "color"),
     *("departLane", "departSpeed", "departPos", "arrivalLane", "arrivalSpeed", "arrivalPos"),
@@ -38,7 +39,7 @@ def write_vehicles(folder: Path, vehicles: Iterator[tuple[str, float, str]], not
 
     Returns what a simulation needs to know of its demand.
     """
-    written, depart_s = 0, 0.0
+    departures_s = []
     with xml_files.writing(folder / ROUTES, "routes", notices) as write:
         for vehicle_id, depart_s, edges in vehicles:
             if edges:
@@ -46,8 +47,13 @@ def write_vehicles(folder: Path, vehicles: Iterator[tuple[str, float, str]], not
                 vehicle = etree.Element("vehicle", attributes, departSpeed="max")
                 etree.SubElement(vehicle, "route", edges=edges)
                 write(vehicle)
-                written += 1
-    return {"options": {"route-files": ROUTES}, "vehicles": written, "last_departure_s": depart_s}
+                departures_s.append(depart_s)
+    return {
+        "options": {"route-files": ROUTES},
+        "vehicles": len(departures_s),
+        "last_departure_s": max(departures_s, default=0.0),
+        "milestones_s": meetings.milestones(departures_s),
+    }
 
 
 def with_route(trip: Element, edges: str) -> Element:
@@ -78,10 +84,13 @@ class Contents:
     begin_s: float
     end_s: float = math.inf
     in_order: bool = True
-    vehicles: int = 0
+    departures_s: list[float] = field(default_factory=list)
+    """Of the listed vehicles."""
     outside: int = 0
     """Listed vehicles that depart before or after the simulated time."""
     has_flows: bool = False
+    only_drives: bool = True
+    """Whether there is nothing but vehicles that have a route or can be given one, and do not stop or reroute."""
     last_departure_s: float = 0.0
     car_types: set[str] = field(default_factory=lambda: {"DEFAULT_VEHTYPE"})
     plain_trips: dict[str, dict[int, PlainTrip]] = field(default_factory=dict)
@@ -106,6 +115,8 @@ class Contents:
                     ends = child.attrib["from"].strip(), child.attrib["to"].strip()
                     trip = PlainTrip(child.sourceline, depart_s, *ends, _size(child, depart_s, self.end_s))
                     self.plain_trips.setdefault(path.name, {})[position] = trip
+            is_simple = child.tag in FIXED or (child.tag == "trip" and self._is_plain_trip(child))
+            self.only_drives &= is_simple and next(child.iter("stop", "param"), None) is None
 
     def _note_type(self, element: Element) -> None:
         types = list(element.iter("vType"))
@@ -130,7 +141,7 @@ class Contents:
         self.last_departure_s = max(self.last_departure_s, depart_s, seconds(element.get("end", "0")) or 0)
         inside = self.begin_s <= depart_s < self.end_s
         if element.tag in VEHICLES:
-            self.vehicles += inside
+            self.departures_s += [depart_s] * inside
             self.outside += not inside
         self._expected += inside * (_size(element, depart_s, self.end_s) if is_flow else 1)
         if self._expected > MAX_VEHICLES:

@@ -7,25 +7,24 @@ import signal
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from queue import Empty, SimpleQueue
-from typing import IO, Any
+from typing import IO
 
 import psutil
 
 from models.errors import CrashError, RunError
 from workers.sumo import driver, programs
-from workers.sumo.configuration import CONFIGURATION
+from workers.sumo.file_names import CONFIGURATION, LOG
 from workers.sumo.settings import Backend
+from workers.sumo.stepping import Message
 
-LOG = "orchestrator.log"
 LAST_WORDS_S = 5
 # SUMO spends most of its time waiting for memory, so huge pages make it about a tenth faster.
 TUNING = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=8388608"}
-Message = dict[str, Any]
 
 
 def run_simulation(
@@ -36,11 +35,22 @@ def run_simulation(
     timeout_s: float,
     stall_timeout_s: float,
     on_progress: Callable[[Message], None],
+    meetings_s: Sequence[float] = (),
 ) -> Message:
-    """Run the folder's configuration and return the state in which it ended."""
+    """Run the folder's configuration and return the state in which it ended. For `meetings_s`, see `windows`."""
     reader, writer = os.pipe()
     process = psutil.Popen(
-        [sys.executable, "-P", "-m", driver.__name__, str(writer), backend, binary, CONFIGURATION],
+        [
+            sys.executable,
+            "-P",
+            "-m",
+            driver.__name__,
+            str(writer),
+            backend,
+            binary,
+            CONFIGURATION,
+            *map(str, meetings_s),
+        ],
         cwd=folder,
         env=TUNING | programs.environment(),
         stdin=subprocess.DEVNULL,
@@ -58,8 +68,8 @@ def run_simulation(
     state: Message = {}
     try:
         while line := messages.get(timeout=max(0, min(stall_timeout_s, deadline - time.monotonic()))):
-            state = json.loads(line)
-            if "final" not in state:
+            # An empty message only shows that SUMO is alive.
+            if (message := json.loads(line)) and "final" not in (state := message):
                 on_progress(state)
         code = process.wait(stall_timeout_s) or 0
         problem = f"crashed ({signal.Signals(-code).name})" if code < 0 else "failed"

@@ -11,7 +11,8 @@ from urllib.parse import unquote
 from models.errors import InputError
 from workers.file_tree import FileTree
 from workers.sumo import configuration, xml_files
-from workers.sumo.configuration import OUTPUTS, Options
+from workers.sumo.configuration import Options
+from workers.sumo.file_names import CONFIGURATION, NETWORK, OUTPUTS
 from workers.sumo.xml_files import Element
 
 MAX_FILES = 10_000
@@ -191,5 +192,5 @@ def _safe(name: str) -> str:
 
 
 def _is_ours(name: str) -> bool:
-    taken = (configuration.CONFIGURATION, configuration.NETWORK, OUTPUTS)
+    taken = (CONFIGURATION, NETWORK, OUTPUTS)
     return name.casefold() in taken or name.casefold().startswith(("orchestrator.", "-"))

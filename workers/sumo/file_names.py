@@ -1,0 +1,15 @@
+"""The files in a simulation's folder."""
+
+CONFIGURATION = "run.sumocfg"
+NETWORK = "network.net.xml.gz"
+MEASUREMENTS = "orchestrator.add.xml"
+OUTPUTS = "outputs"
+"""The folder for those that the user's own files ask for."""
+EDGE_DATA = "orchestrator.edgedata.xml"
+VEHICLE_ROUTES = "orchestrator.vehroutes.xml"
+STATISTICS = "orchestrator.statistics.xml"
+TRIP_INFO = "orchestrator.tripinfo.xml"
+LOG = "orchestrator.log"
+FINAL_STATE = "orchestrator.final.json"
+BULKY = (EDGE_DATA, VEHICLE_ROUTES, TRIP_INFO, FINAL_STATE)
+"""What the result tables replace in a run's folder."""
