@@ -90,7 +90,7 @@ def _kill(process: psutil.Process) -> bool:
 
 def full_disk(folder: Path) -> None:
     """One run writes every vehicle's position until a disk of 60 MB is full, while another runs."""
-    modest = small_city(folder / "city", "modest", replications=3)
+    modest = small_city(folder / "city", "modest", replications=12)
     small_city(folder / "city", "long", end_s=3_000_000)
     options = {"net-file": "small.net.xml", "route-files": "long.xml", "fcd-output": "positions.xml"}
     written = "".join(f'<{name} value="{value}"/>' for name, value in options.items())
@@ -98,9 +98,8 @@ def full_disk(folder: Path) -> None:
     (folder / "city/greedy.yaml").write_text("{name: greedy, sumocfg: greedy.sumocfg}")
     with ExitStack() as stack:
         daemon = stack.enter_context(Daemon(folder / "home", host=Host(stack, folder / "home", megabytes=60), cpus=2))
-        greedy = daemon.detach(folder / "city/greedy.yaml")
-        until(lambda: daemon.family(SUMO))
-        daemon.command("submit", modest)
+        greedy, beside = daemon.detach(folder / "city/greedy.yaml", modest).split()
+        daemon.command("fetch", beside)
         ended = daemon.command("fetch", greedy, check=False)
         assert ended.returncode == 1 and "is full. Make room" in ended.stdout, ended
         daemon.command("submit", modest, "--set", "seed=2")

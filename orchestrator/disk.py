@@ -2,6 +2,7 @@
 
 import errno
 import shutil
+import sqlite3
 from pathlib import Path
 
 from models.errors import CrashError
@@ -29,5 +30,6 @@ def require_room(folder: Path) -> None:
 def blame(error: Exception, place: Path) -> Exception:
     """The error, or the full disk behind it. That shows in many ways, such as a file that seems to be damaged."""
     folder = next(path for path in (place, *place.parents) if path.exists())
-    is_out_of_room = getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT) or is_full(folder)
-    return FullDiskError(folder) if is_out_of_room else error
+    says_so = getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT)
+    says_so |= getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_FULL
+    return FullDiskError(folder) if says_so or is_full(folder) else error

@@ -10,6 +10,7 @@ from typing import Annotated
 
 import typer
 
+from models import statuses
 from models.errors import InputError, RunError
 
 Debug = Annotated[bool, typer.Option("--debug", help="Show tracebacks.")]
@@ -26,9 +27,7 @@ class Exit(IntEnum):
 def exit_for(states: set[str]) -> None:
     if "refused" in states:
         raise typer.Exit(Exit.BAD_INPUT)
-    raise typer.Exit(
-        Exit.FAILED if states - {"healthy", "unhealthy"} else Exit.UNHEALTHY if "unhealthy" in states else 0
-    )
+    raise typer.Exit({"healthy": 0, "unhealthy": Exit.UNHEALTHY, "failed": Exit.FAILED}[statuses.worst(states)])
 
 
 def interrupt_on_signals() -> None:

@@ -36,7 +36,8 @@ class Checked:
 
     @cached_property
     def digests(self) -> dict[Path, str]:
-        return {path: keys.file_digest(path) for path in sorted(self.tree.required)}
+        known = self.plan.digests
+        return {path: known.get(path) or keys.file_digest(path) for path in sorted(self.tree.required)}
 
     def as_run(self, home: Path, folder: Path | None = None) -> NewRun:
         run_id = new_id(self.plan.name)
@@ -90,6 +91,7 @@ def add_upload(history: History, machine: Machine, order: Order, files: Mapping[
     tree = history.snapshots.tree(run_id, order)
     try:
         history.snapshots.lay_out(run_id, files)
+        # Planning finds the problems that only show in the settings together.
         name = Plan(load_variants(order, tree, "upload"), machine).name
         folder = history.snapshots.folder(run_id)
         folder.rename(history.snapshots.folder(run_id := new_id(name)))

@@ -1,6 +1,7 @@
 """The steps of a whole run. Variants share a step by giving it the same key."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from orchestrator import keys
 from orchestrator.machine import Machine
@@ -20,6 +21,11 @@ class Plan:
     def steps(self) -> list[Step]:
         """Each after its parents."""
         return [step for variant in self.variants for step in variant.steps]
+
+    @property
+    def digests(self) -> dict[Path, str]:
+        """Of the user's files that the stages read."""
+        return {source.paths[name]: digest for source in self.sources for name, digest in source.digests.items()}
 
     @property
     def fingerprint(self) -> str:

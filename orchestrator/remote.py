@@ -4,7 +4,7 @@ import json
 import zipfile
 from collections.abc import Mapping
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryFile
 from typing import Any
 from urllib.parse import quote
 
@@ -63,22 +63,18 @@ class RemoteDesk:
     def results(self, run: Run, out: Path | None) -> Path:
         folder = out or self._home / "runs" / folder_name(run.id)
         folder.parent.mkdir(parents=True, exist_ok=True)
-        with (
-            self._ask("GET", f"runs/{run.id}/results", stream=True) as reply,
-            TemporaryDirectory(prefix=".fetching.", dir=folder.parent) as scratch,
-        ):
+        with self._ask("GET", f"runs/{run.id}/results", stream=True) as reply, TemporaryFile(dir=folder.parent) as file:
             try:
-                with zipfile.ZipFile(_whole(reply, Path(scratch, "run.zip"))) as archive:
-                    archive.extractall(Path(scratch, "run"))
+                file.writelines(reply.iter_content(2**20))
+                archive = zipfile.ZipFile(file)
+                summary = json.loads(archive.read(SUMMARY))
+                with publishing(folder, summary["fingerprint"]) as draft:
+                    archive.extractall(draft)
+                    # What was a link has become a copy.
+                    write_summary(draft, summary)
             except (zipfile.BadZipFile, requests.RequestException) as error:
-                raise RunError(
-                    f"The results did not arrive whole ({error}). Try `orchestrator fetch {run.id}`."
-                ) from None
-            summary = json.loads(Path(scratch, "run", SUMMARY).read_bytes())
-            with publishing(folder, summary["fingerprint"]) as draft:
-                Path(scratch, "run").replace(draft)
-                # What was a link has become a copy.
-                write_summary(draft, summary)
+                advice = f"Try `orchestrator fetch {run.id}`."
+                raise RunError(f"The results did not arrive whole ({error}). {advice}") from None
         return folder
 
     def has_daemon(self) -> bool:
@@ -99,9 +95,3 @@ class RemoteDesk:
             said = reply.json().get("detail") if is_json else f"{self._url} answers {reply.status_code} {reply.reason}."
             raise (InputError if reply.status_code in (401, 404, 422) else RunError)(str(said))
         return reply
-
-
-def _whole(reply: requests.Response, path: Path) -> Path:
-    with path.open("wb") as file:
-        file.writelines(reply.iter_content(2**20))
-    return path

@@ -1,10 +1,10 @@
 """What a run did and whether to trust it: the content of summary.json."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from importlib.metadata import version
 from typing import Any
 
-from models import confidence
+from models import confidence, statuses
 from models.health import diagnose
 from models.population.settings import ModelSettings
 from orchestrator import keys
@@ -37,7 +37,7 @@ def summarise(plan: Plan, outcomes: Outcomes) -> Summary:
         "simulations": [it for own in simulations.values() for it in own],
         "fingerprint": plan.fingerprint,
         "versions": versions(),
-        "inputs": {str(it.paths[name]): digest for it in plan.sources for name, digest in it.digests.items()},
+        "inputs": {str(path): digest for path, digest in plan.digests.items()},
         "stages": [
             {**_identify(step), "key": step.key, "cached": it.cached, "seconds": it.seconds}
             for step, it in made.items()
@@ -56,7 +56,7 @@ def of_variants(variants: Sequence[Summary]) -> Summary:
         key: list({repr(it["values"][key]): it["values"][key] for it in variants}.values()) for key in first["values"]
     }
     return {
-        "status": _worst(it["status"] for it in variants),
+        "status": statuses.worst(it["status"] for it in variants),
         "notices": list(dict.fromkeys(text for it in variants for text in it["notices"])),
         **{key: first[key] if all(it[key] == first[key] for it in variants) else None for key in SHARED},
         "scenario": first["scenario"] | ({"sweep": swept} if swept else {}),
@@ -79,7 +79,7 @@ def _variant(plan: VariantPlan, made: dict[Step, Artifact], simulations: list[Su
     return {
         "name": plan.name,
         "values": plan.values,
-        "status": "failed" if len(own) < len(plan.steps) else _worst(it["status"] for it in simulations),
+        "status": "failed" if len(own) < len(plan.steps) else statuses.worst(it["status"] for it in simulations),
         "notices": list(dict.fromkeys(text for it in own.values() for text in it.facts["notices"])),
         "network": facts.get("network"),
         "population": facts.get("population"),
@@ -91,10 +91,6 @@ def _variant(plan: VariantPlan, made: dict[Step, Artifact], simulations: list[Su
         "scenario": _as_written(plan),
         "seeds": {"scenario": plan.scenario.seed, "sumo": plan.sumo_seeds},
     }
-
-
-def _worst(statuses: Iterable[str]) -> str:
-    return max(statuses, key=("healthy", "unhealthy", "failed").index)
 
 
 def _identify(step: Step) -> Summary:

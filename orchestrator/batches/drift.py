@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
+from models import statuses
 from orchestrator.batches.ledger import Batch, BatchSummary
 from orchestrator.queue.history import History
 from orchestrator.queue.runs import Run
@@ -30,8 +31,7 @@ def summarise(batch: Batch, history: History) -> BatchSummary:
             | {"folder": str(run.folder) if run.has_results else None}
             | {"compared_with": earlier[0].id if earlier else None, "changes": changes}
         )
-    states = {run["state"] for run in runs}
-    status = "failed" if states - {"healthy", "unhealthy"} else "unhealthy" if "unhealthy" in states else "healthy"
+    status = statuses.worst(run["state"] for run in runs)
     summary = {"format_version": FORMAT_VERSION, "id": batch.id, "schedule": batch.name, "date": str(batch.day)}
     summary |= {"status": status, "runs": runs, "drift": drift}
     return summary | {"text": "\n".join(_describe(summary))}

@@ -2,7 +2,6 @@
 
 import json
 import logging
-import time
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
@@ -41,6 +40,7 @@ def worker(
     debug: Debug = False,
 ) -> None:
     """Lend this machine's cores to a daemon elsewhere. It joins again whenever that comes back."""
+    from orchestrator import chores
     from orchestrator.engine.cluster import run_node
     from orchestrator.machine import read_machine
     from workers.sumo import programs
@@ -48,16 +48,9 @@ def worker(
     interrupt_on_signals()
     _log_to_stderr()
     with reporting(debug), suppress(KeyboardInterrupt):
-        machine, said = read_machine(), ""
+        machine = read_machine()
         programs.check_installation()
-        while True:
-            try:
-                run_node(machine, head)
-                said = ""
-            except RunError as error:
-                if said != (said := str(error)):
-                    logging.info("%s Waiting for it.", error)
-            time.sleep(REJOIN_AFTER_S)
+        chores.repeat(lambda: run_node(machine, head), REJOIN_AFTER_S, despite=RunError)
 
 
 @app.command()

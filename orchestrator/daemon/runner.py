@@ -76,9 +76,9 @@ def _follow_daemon() -> None:
     _abort()
 
 
-def _abort() -> None:
+def _abort(code: Exit = Exit.FAILED) -> None:
     processes.kill_session(os.getpid())
-    os._exit(Exit.FAILED)
+    os._exit(code)
 
 
 def _stop(*_: object) -> None:
@@ -97,6 +97,5 @@ if __name__ == "__main__":
         pass
     except (InputError, RunError) as error:
         print(error, file=sys.stderr, flush=True)
-        processes.kill_session(os.getpid())
-        os._exit(Exit.BAD_INPUT if isinstance(error, InputError) else Exit.FAILED)
+        _abort(Exit.BAD_INPUT if isinstance(error, InputError) else Exit.FAILED)
     _abort()

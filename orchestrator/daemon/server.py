@@ -4,14 +4,13 @@ import logging
 import socket
 import threading
 import time
-from collections.abc import Callable
 from contextlib import ExitStack
 
 import uvicorn
 from filelock import Timeout
 
 from models.errors import InputError, RunError
-from orchestrator import retention, tokens
+from orchestrator import chores, retention, tokens
 from orchestrator.batches.clock import Clock
 from orchestrator.daemon.app import make_app
 from orchestrator.daemon.context import Context
@@ -50,8 +49,8 @@ def serve(machine: Machine) -> None:
         answering = threading.Thread(target=server.run, args=([listener],), daemon=True)
         answering.start()
         logging.info("Serving %s at %s (its token is in %s)", home, url, home / TOKEN_FILE)
-        _repeat(clock.tick, CLOCK_EVERY_S)
-        _repeat(lambda: retention.collect(machine, history), COLLECT_EVERY_S)
+        for chore in ((clock.tick, CLOCK_EVERY_S), (lambda: retention.collect(machine, history), COLLECT_EVERY_S)):
+            threading.Thread(target=chores.repeat, args=chore, daemon=True).start()
         while answering.is_alive():
             keeper.tend()
             time.sleep(TEND_EVERY_S)
@@ -66,20 +65,3 @@ def _listen(machine: Machine) -> socket.socket:
         raise RunError(f"The daemon cannot listen on {machine.host}:{machine.port}: {error}. See --port.") from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
-
-
-def _repeat(chore: Callable[[], object], every_s: float) -> None:
-    """A chore that fails, as on a full disk, is tried again. The same failure is logged once."""
-
-    def loop() -> None:
-        said = ""
-        while True:
-            try:
-                chore()
-                said = ""
-            except Exception as error:
-                if said != (said := repr(error)):
-                    logging.error("%s", error, exc_info=not isinstance(error, InputError | RunError))
-            time.sleep(every_s)
-
-    threading.Thread(target=loop, daemon=True).start()

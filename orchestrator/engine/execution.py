@@ -6,6 +6,8 @@ import traceback
 from concurrent.futures import CancelledError
 from dataclasses import dataclass
 
+from tenacity import Retrying, retry_if_exception, stop_after_attempt, wait_incrementing
+
 from models.errors import InputError, RunError
 from orchestrator import disk, retention
 from orchestrator.contents import contents_of
@@ -20,6 +22,7 @@ from orchestrator.queue.history import CANCELLED, Ending, History
 from orchestrator.queue.tallies import Tallies
 from orchestrator.run_folder import write_run
 from orchestrator.scenario_file import load_variants
+from orchestrator.steps import Step
 from orchestrator.store import Store
 from orchestrator.summary import summarise
 from workers.file_tree import FileTree
@@ -38,20 +41,29 @@ class Execution:
 
     def carry_out(self, journal: Journal, plan: Plan | Order, tree: FileTree) -> Ending:
         """This blocks, so each run has a thread."""
+
+        def lacks_room(error: BaseException) -> bool:
+            return isinstance(error, Exception) and isinstance(
+                disk.blame(error, journal.run.folder), disk.FullDiskError
+            )
+
+        # A step that fills the disk is stopped within moments, and its files are removed.
+        patiently = Retrying(
+            retry=retry_if_exception(lacks_room), stop=stop_after_attempt(5), wait=wait_incrementing(1, 1), reraise=True
+        )
         try:
             if isinstance(plan, Order):
                 with PLANNING:
                     plan = Plan(load_variants(plan, tree, "none"), self.machine)
             outcomes: Outcomes = {}
-            self._build(plan, outcomes, journal)
+            patiently(self._build, plan, outcomes, journal)
             failed = {key for key, outcome in outcomes.items() if isinstance(outcome, Failure)}
             for variant in plan.variants:
                 variant.without(failed)
-            self._build(plan, outcomes, journal)
+            patiently(self._build, plan, outcomes, journal)
             journal.is_built = True
             self.dispatcher.wake()
-            with WRITING:
-                return self._write(plan, outcomes, journal, tree)
+            return patiently(self._write, plan, outcomes, journal, tree)
         except CancelledError:
             return CANCELLED
         except InputError as error:
@@ -62,10 +74,12 @@ class Execution:
             return Ending("failed", tree.as_originals(message), traceback.format_exc())
 
     def _build(self, plan: Plan, outcomes: Outcomes, journal: Journal) -> None:
-        steps = {step.key: step for step in reversed(plan.steps)}
-        if not (wanted := [steps[key] for key in dict.fromkeys(it.key for it in plan.steps) if key not in outcomes]):
+        steps: dict[str, Step] = {}
+        for step in plan.steps:
+            steps.setdefault(step.key, step)
+        if not (wanted := [step for key, step in steps.items() if key not in outcomes]):
             return
-        journal.steps += len(wanted)
+        journal.steps = journal.steps_done + len(wanted)
         with retention.cache_lock(self.history.home):
             self.history.set_needs(journal.run, {*steps, *(source.key for source in plan.sources)})
         for step in wanted:
@@ -85,6 +99,7 @@ class Execution:
         trace = "\n".join(it.trace for it in failures)
         if problems := dict.fromkeys(it.message for it in failures if it.bad_input):
             return Ending("refused", "\n".join(problems), trace)
-        summary = json.loads(tree.as_originals(json.dumps(summarise(plan, outcomes), ensure_ascii=False)))
-        write_run(journal.run.folder, contents_of(plan, outcomes, self.store), summary, journal.run.id)
+        with WRITING:
+            summary = json.loads(tree.as_originals(json.dumps(summarise(plan, outcomes), ensure_ascii=False)))
+            write_run(journal.run.folder, contents_of(plan, outcomes, self.store), summary, journal.run.id)
         return Ending(summary["status"], trace=trace, figures=key_figures(summary))

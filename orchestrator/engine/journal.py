@@ -19,18 +19,20 @@ class Journal:
         self.cancelled = False
         self.is_built = False
         """Whether only its folder is left to write."""
-        self.changed = False
+        self.changes = self.changes_recorded = 0
         self._activity: dict[str, Activity] = {}
 
     def say(self, text: str) -> None:
         logs.append(self._home, self.run.id, text)
 
     def show(self, step: Step, share: float, detail: str) -> None:
-        self._activity[step.key], self.changed = Activity(label=step.label, share=share, detail=detail), True
+        self._activity[step.key] = Activity(label=step.label, share=share, detail=detail)
+        self.changes += 1
 
     def finish(self, step: Step, outcome: Outcome) -> None:
         self._activity.pop(step.key, None)
-        self.steps_done, self.changed = self.steps_done + 1, True
+        self.steps_done += 1
+        self.changes += 1
         if not isinstance(outcome, Failure):
             self.say(f"✓ {step.label}: {'cached' if outcome.cached else f'{outcome.seconds:.1f} s'}")
         elif outcome.key == step.key:

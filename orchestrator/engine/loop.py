@@ -97,18 +97,19 @@ class Engine(ExitStack):
         history, endings = self._history, dict(self._endings)
         for run_id in self._journals.keys() & history.cancelling():
             self._journals[run_id].cancelled = True
-        changed = [it for it in self._journals.values() if it.changed]
-        if not (changed or endings or self._tallies):
+        news = {it: it.changes for it in self._journals.values() if it.changes != it.changes_recorded}
+        if not (news or endings or self._tallies):
             return
-        with history.database.transaction():
-            if self._tallies.has("stage_seconds"):
+        has_progressed = self._tallies.has("stage_seconds")
+        with self._tallies.saving(history.database):
+            if has_progressed:
                 history.forgive_restarts()
-            self._tallies.save(history.database)
-            for journal in changed:
-                journal.changed = False
+            for journal in news:
                 history.show(journal.as_run())
             for run_id, ending in endings.items():
                 history.end(self._journals[run_id].run, ending)
+        for journal, changes in news.items():
+            journal.changes_recorded = changes
         for run_id in endings:
             history.snapshots.drop(run_id)
             del self._endings[run_id], self._journals[run_id]

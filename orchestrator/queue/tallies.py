@@ -2,6 +2,8 @@
 
 import threading
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from orchestrator.queue.database import Database
 
@@ -29,16 +31,21 @@ class Tallies:
         self.add("stage_seconds", stage, seconds)
         self.add(bucket_name(next(it for it in DURATION_BOUNDS_S if seconds <= it)), stage)
 
-    def save(self, database: Database) -> None:
+    @contextmanager
+    def saving(self, database: Database) -> Iterator[None]:
+        """A transaction that saves them. If it fails, they are kept for the next."""
         with self._lock:
             added, self._added = self._added, defaultdict(float)
-        for (name, label), amount in added.items():
-            database.execute(
-                "INSERT INTO tallies VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET value = value + ?3",
-                name,
-                label,
-                amount,
-            )
+        try:
+            with database.transaction():
+                for (name, label), amount in added.items():
+                    statement = "INSERT INTO tallies VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET value = value + ?3"
+                    database.execute(statement, name, label, amount)
+                yield
+        except BaseException:
+            for (name, label), amount in added.items():
+                self.add(name, label, amount)
+            raise
 
 
 def bucket_name(bound_s: float) -> str:
