@@ -51,3 +51,8 @@ def draw_per_row(weights: Floats, rows: Ints, rng: np.random.Generator) -> Ints:
     found = np.searchsorted(ladder.ravel(), rows + rng.random(len(rows)), side="right")
     columns: Ints = np.minimum(found - rows * weights.shape[1], weights.shape[1] - 1)
     return columns
+
+
+def round_systematically(expected: Floats, rng: np.random.Generator) -> Ints:
+    """Each is rounded up or down at random, and so is the sum of any run of neighbours."""
+    return np.asarray(np.diff(np.floor(np.cumsum(expected).round(6) + rng.random()), prepend=0), np.int64)

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+PROBLEMS_SHOWN = 10
+
 
 class InputError(Exception):
     """A scenario or one of its files is wrong. Each argument is one problem."""

@@ -7,6 +7,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 DAY_S = 86_400
 HOUR_S = 3_600
+METRES_PER_DEGREE = 111_200
 MAX_TIME_S = 366 * DAY_S
 
 Base = TypeVar("Base", bound=BaseModel)

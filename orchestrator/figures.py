@@ -8,6 +8,7 @@ from orchestrator.text_table import Table
 
 Columns = Mapping[str, Callable[[Summary], str]]
 NONE = "–"
+NAMES_SHOWN = 8
 
 
 def number(value: float | None, form: str = ",.1f", unit: str = "") -> str:
@@ -20,6 +21,10 @@ def spread(interval: Summary | None, form: str, unit: str = "") -> str:
         return NONE
     half = "" if interval["low"] is None else f" ± {interval['high'] - interval['mean']:{form}}"
     return f"{interval['mean']:{form}}{half}{unit}"
+
+
+def names(many: Sequence[str]) -> str:
+    return ", ".join(many[:NAMES_SHOWN]) + (f" and {len(many) - NAMES_SHOWN:,} more" if many[NAMES_SHOWN:] else "")
 
 
 def of_variant(entry: Summary) -> str:

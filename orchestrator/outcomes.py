@@ -42,18 +42,16 @@ def run_stage(
     arguments: Mapping[str, object],
     parents: Mapping[str, Artifact],
     report: Callable[[float, str], None],
-    threads: int = 1,
+    cores: int = 1,
 ) -> Outcome:
     def report_with_room(share: float, detail: str) -> None:
         disk.require_room(store.root)
         report(share, detail)
 
     def fill(output: Path) -> Facts:
-        folders, facts = (
-            {role: it.folder for role, it in parents.items()},
-            {role: it.facts for role, it in parents.items()},
-        )
-        job = Job(folders, output, facts, report_with_room, store.checkpoints(key), threads)
+        folders = {role: it.folder for role, it in parents.items()}
+        facts = {role: it.facts for role, it in parents.items()}
+        job = Job(folders, output, facts, report_with_room, store.checkpoints(key), cores)
         made: Facts = getattr(importlib.import_module(stage.module), stage.function)(job, **arguments)
         disk.require_room(store.root)
         return made | {"notices": list(dict.fromkeys(job.notices + made.get("notices", [])))}

@@ -21,6 +21,8 @@ from workers.file_tree import FileTree
 
 MAX_EXTENDS = 20
 MAX_SIMULATIONS = 10_000
+ON_READING = ("population", "sensors", "counts")
+"""The sections that say how their files are read."""
 
 
 @dataclass(frozen=True)
@@ -35,23 +37,15 @@ def load_variants(order: Order, tree: FileTree, scrutiny: Scrutiny = "usual") ->
     """Raises one InputError with all the problems of the scenario and its files."""
     problems: list[str] = []
     folder = tree.place(order.folder)
-    path, overrides = (
-        tree.place(order.folder / order.scenario),
-        [dates.fill_in(it, order.date) for it in order.overrides],
-    )
+    path = tree.place(order.folder / order.scenario)
+    overrides = [dates.fill_in(it, order.date) for it in order.overrides]
     layers = _chain(path, "scenario", tree, order.date)
     layers += from_overrides(overrides, problems, partial(tree.resolve, folder))
     loaded, opened = [], dict[str, Inputs]()
     for values, entries in sweep.expand(merge(layers)):
         scenario = yaml_file.validate(Scenario, nest(entries), where(entries, path.name), problems)
         problems += _conflicts(entries, path)
-        reading = repr(
-            [
-                (key, it.value)
-                for key, it in entries.items()
-                if key in READERS or key[0] in ("population", "sensors", "counts")
-            ]
-        )
+        reading = repr([(key, it.value) for key, it in entries.items() if key in READERS or key[0] in ON_READING])
         if reading not in opened:
             opened[reading] = _open_inputs(entries, problems, Inputs(tree, scrutiny))
         if scenario and scrutiny == "upload" and scenario.simulation.backend == "traci":

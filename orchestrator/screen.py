@@ -5,11 +5,11 @@ from itertools import islice
 from pathlib import Path
 
 from orchestrator import figures
+from orchestrator.figures import NAMES_SHOWN
 from orchestrator.publishing import REPORT
 from orchestrator.summary import Summary
 from orchestrator.text_table import as_text
 
-NAMES_SHOWN = 8
 TROUBLES = ("teleports", "stuck", "waiting", "unroutable")
 
 
@@ -82,7 +82,7 @@ def _sensors(sensors: Summary) -> Iterator[str]:
         dropped = ", ".join(f"{number:,} {reason}" for reason, number in counts["dropped"].items())
         yield f"Counts: {counts['records']:,} records; dropped: {dropped or 'none'}"
         if silent := counts["sensors_without_counts"]:
-            yield f"  {len(silent):,} sensors have no usable count: {', '.join(silent[:NAMES_SHOWN])}"
+            yield f"  {len(silent):,} sensors have no usable count: {figures.names(silent)}"
 
 
 def _calibration(summary: Summary, simulations: list[Summary]) -> Iterator[str]:

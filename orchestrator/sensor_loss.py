@@ -5,10 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from orchestrator import figures
 from orchestrator.finished_run import Side
 from orchestrator.summary import Summary
-
-NAMES_SHOWN = 8
 
 
 def sensor_loss(first: Side, second: Side) -> Summary | None:
@@ -23,10 +22,8 @@ def sensor_loss(first: Side, second: Side) -> Summary | None:
     before, after = places = [_places(it) for it in (first, second)]
     if before == after or not before.keys() & after.keys():
         return None
-    removed, moved = (
-        [it for it in before if it not in after],
-        [it for it in before if after.get(it, before[it]) != before[it]],
-    )
+    removed = [it for it in before if it not in after]
+    moved = [it for it in before if after.get(it, before[it]) != before[it]]
     metrics = first[0].table("edge_metrics", first[1], ["replication", "edge_id", "begin", "count"]).to_pandas()
     own = pd.DataFrame(
         [(name, edge) for name, edges in before.items() for edge in edges], columns=["sensor_id", "edge_id"]
@@ -47,22 +44,14 @@ def sensor_loss(first: Side, second: Side) -> Summary | None:
 def describe(loss: Summary) -> Iterator[str]:
     yield "The augmented data has {:,} sensors in A and {:,} in B.".format(*loss["sensors"])
     if removed := loss["removed"]:
-        yield f"  Lost: {_names(removed)}, with {loss['removed_share']:.0%} of the vehicles that A's sensors see."
-    if loss["moved"]:
-        errors = loss["moved_rmse"] and " RMSE against the traffic at their old places: {:,.1f} → {:,.1f}.".format(
-            *loss["moved_rmse"]
-        )
-        yield f"  Moved: {_names(loss['moved'])}.{errors or ''}"
+        yield f"  Lost: {figures.names(removed)}, with {loss['removed_share']:.0%} of the vehicles that A's sensors see."
+    if moved := loss["moved"]:
+        rmse = " → ".join(map(figures.number, loss["moved_rmse"] or ()))
+        errors = f" RMSE against the traffic at their old places: {rmse}." if rmse else ""
+        yield f"  Moved: {figures.names(moved)}.{errors}"
     if None not in loss["newly_covered_m"]:
-        yield "  Road that only virtual sensors cover: {:,.1f} → {:,.1f} km.".format(
-            *(it / 1000 for it in loss["newly_covered_m"])
-        )
-
-
-def _names(names: list[str]) -> str:
-    return ", ".join(names[:NAMES_SHOWN]) + (
-        f" and {len(names) - NAMES_SHOWN:,} more" if len(names) > NAMES_SHOWN else ""
-    )
+        before_km, after_km = (it / 1000 for it in loss["newly_covered_m"])
+        yield f"  Road that only virtual sensors cover: {before_km:,.1f} → {after_km:,.1f} km."
 
 
 def _clock(side: Side) -> tuple[int, int]:

@@ -65,9 +65,8 @@ class Store:
         with suppress(FileNotFoundError, ValueError, KeyError, TypeError):
             manifest = json.loads((self.root / key / MANIFEST).read_bytes())
             found = Artifact(self.files(key), manifest["facts"], float(manifest["seconds"]), manifest["checksum"])
-            if manifest["format_version"] == FORMAT_VERSION and found.checksum == checksum_of(
-                found.folder, found.facts
-            ):
+            is_current = manifest["format_version"] == FORMAT_VERSION
+            if is_current and found.checksum == checksum_of(found.folder, found.facts):
                 (self.root / key / MANIFEST).touch()
                 return found
         return None

@@ -13,6 +13,7 @@ from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from models.errors import InputError, did_you_mean
 from orchestrator import dates
+from workers.file_tree import require_size
 from workers.text import decoded
 
 MAX_BYTES = 1_000_000
@@ -76,8 +77,7 @@ def parse(text: str, name: str) -> Document:
 
 def read(path: Path, day: date | None = None) -> Document:
     """A file that holds keys and values. With a `day`, its references to the date are filled in."""
-    if path.stat().st_size > MAX_BYTES:
-        raise InputError(f"{path} is larger than the limit of {MAX_BYTES // 1_000_000} MB.")
+    require_size(path, MAX_BYTES)
     if (text := decoded(path.read_bytes())) is None:
         raise InputError(f"{path} is not text. Save it as YAML in UTF-8.")
     document = parse(dates.fill_in(text, day) if day else text, path.name)

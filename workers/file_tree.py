@@ -49,5 +49,9 @@ def require_file(path: Path, named_in: str) -> None:
         raise InputError(f"{named_in}: {path} {problem}")
     if not os.access(path, os.R_OK):
         raise InputError(f"{named_in}: {path} may not be read by this user.")
-    if path.stat().st_size > MAX_BYTES:
-        raise InputError(f"{named_in}: {path} is larger than the limit of {MAX_BYTES // 10**9} GB.")
+    require_size(path, MAX_BYTES)
+
+
+def require_size(path: Path, most_bytes: int) -> None:
+    if path.stat().st_size > most_bytes:
+        raise InputError(f"{path} is larger than the limit of {most_bytes // 10**6:,} MB.")

@@ -20,8 +20,8 @@ class Job:
     """Takes the share of the work that is done, and a few words."""
     checkpoints: Path | None = None
     """A place for a folder that outlives an interrupted attempt, and that the next one finds."""
-    threads: int = 1
-    """The cores that are free for it. Its result must not depend on this."""
+    cores: int = 1
+    """Those that are free for it. Its result must not depend on this."""
 
     def file(self, role: str) -> Path:
         """The only file of an input."""

@@ -19,10 +19,8 @@ from workers.sumo.file_names import CONFIGURATION, VEHICLE_ROUTES
 def observations_of(sensors: pa.Table, count_fit: pa.Table, bounds_s: Floats, graph: RoadGraph) -> Observations:
     pairs = sensors.select(["site_id", "edge_id"]).drop_null().to_pandas().drop_duplicates()
     site, ids = pd.factorize(pairs["site_id"])
-    row, interval = (
-        ids.get_indexer(count_fit["site_id"].to_pandas()),
-        interval_of(count_fit["begin"].to_numpy(), bounds_s),
-    )
+    row = ids.get_indexer(count_fit["site_id"].to_pandas())
+    interval = interval_of(count_fit["begin"].to_numpy(), bounds_s)
     counts, held_out = np.full((len(ids), len(bounds_s) - 1), np.nan), np.zeros(len(ids), dtype=bool)
     counts[row[interval >= 0], interval[interval >= 0]] = count_fit["measured"].to_numpy()[interval >= 0]
     held_out[row] = count_fit["held_out"].to_numpy()

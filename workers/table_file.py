@@ -13,6 +13,7 @@ from python_calamine import CalamineError, CalamineWorkbook
 
 from models.errors import InputError, did_you_mean
 from models.settings import column_name
+from workers.file_tree import require_size
 from workers.text import decoded
 
 MAX_BYTES = 500_000_000
@@ -31,8 +32,7 @@ def read_table(path: Path, expected: Sequence[str]) -> pd.DataFrame:
 
     Columns are named in lower case with underscores; `attrs["headers"]` has what the file calls them.
     """
-    if path.stat().st_size > MAX_BYTES:
-        raise InputError(f"{path.name} is larger than the limit of {MAX_BYTES // 1_000_000} MB.")
+    require_size(path, MAX_BYTES)
     content = path.read_bytes()
     try:
         if content.startswith(b"PAR1"):

@@ -12,6 +12,7 @@ from models.errors import InputError
 from models.population.settings import ZoneProperties
 from models.settings import column_name
 from workers import cells
+from workers.file_tree import require_size
 from workers.job import Facts
 from workers.projection import to_metres
 from workers.table_file import MAX_BYTES, require_columns
@@ -19,8 +20,7 @@ from workers.table_file import MAX_BYTES, require_columns
 
 def read_zones(path: Path, names: ZoneProperties, network: Facts | None = None) -> Zones:
     """The shapes come in the `network`'s metres. If that is not geo-referenced, they must be written in them."""
-    if path.stat().st_size > MAX_BYTES:
-        raise InputError(f"{path.name} is larger than the limit of {MAX_BYTES // 1_000_000} MB.")
+    require_size(path, MAX_BYTES)
     try:
         features = json.loads(path.read_bytes())["features"]
         shapes = shapely.from_geojson([json.dumps(it["geometry"]) for it in features])

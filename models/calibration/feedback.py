@@ -80,13 +80,11 @@ class Feedback:
     def with_detours(self, pool: Pool, weights: Floats, taste: Taste, rng: np.random.Generator) -> Pool:
         """The pool with a second route, quickest under the simulated times, for those that lose most in jams."""
         times = self.times(longest_delay_s=np.inf)
-        jam_s = np.where(
-            times.seconds - self._delays.empty_s > JAM_DELAY_S / 2, times.seconds - self._delays.empty_s, 0
-        )
+        delay_s = times.seconds - self._delays.empty_s
+        jam_s = np.where(delay_s > JAM_DELAY_S / 2, delay_s, 0)
         vehicles = np.bincount(pool.route, weights, len(pool.trip))
-        start_s = np.bincount(pool.route, weights * (pool.depart_s - times.begin_s), len(pool.trip)) / np.maximum(
-            vehicles, 1e-12
-        )
+        summed_s = np.bincount(pool.route, weights * (pool.depart_s - times.begin_s), len(pool.trip))
+        start_s = summed_s / np.maximum(vehicles, 1e-12)
         period = np.minimum(start_s // times.period_s, len(jam_s) - 1).astype(np.int32)
         lost_s = pool.along_routes(jam_s[np.repeat(period, np.diff(pool.offsets)), pool.turns] * (pool.turns >= 0))
         worst = np.argsort(-lost_s * vehicles, kind="stable")[:MOST_REROUTED]

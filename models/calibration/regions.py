@@ -77,19 +77,11 @@ def regional_factors(
     `by_route` is (sites, routes) vehicles. `prior` is the vehicles on each route, and what they should add up to.
     """
     routes = np.arange(by_route.shape[1])
-    membership = csr_array(
-        hstack(
-            [
-                csr_array(
-                    (
-                        np.full(len(routes) * len(ways), SPREADS[name]),
-                        (np.tile(routes, len(ways)), np.concatenate(ways)),
-                    )
-                )
-                for name, ways in groups.items()
-            ]
-        )
-    )
+    blocks = [
+        csr_array((np.full(len(routes) * len(ways), SPREADS[name]), (np.tile(routes, len(ways)), np.concatenate(ways))))
+        for name, ways in groups.items()
+    ]
+    membership = csr_array(hstack(blocks))
     floor = SMALL_TOTAL * totals.mean() + 1
     if prior is not None:
         by_route = vstack([by_route, csr_array(np.tile(prior[0], (PRIOR_SITES, 1)))], format="csr").astype(np.float64)

@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from models.arrays import Floats, Ints
+from models.arrays import Floats, Ints, round_systematically
 from models.population.training import Sample, Trainer, descend, starts_of
 
 WIDTH = 192
@@ -69,7 +69,7 @@ class Autoregressive(nn.Module):
                 )
                 next_chances = self._logits(attribute, known).softmax(dim=1).numpy()
                 heavy = weights[part, None] * next_chances
-                kept = np.diff(np.floor(np.cumsum(np.minimum(heavy / least, 1)) + rng.random()), prepend=0) > 0
+                kept = round_systematically(np.minimum(heavy / least, 1), rng)
                 row, code = np.nonzero(kept.reshape(heavy.shape))
                 longer = np.column_stack((rows[part][row], code.astype(np.int16)))
                 grown.append(

@@ -8,9 +8,8 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from models.arrays import Bools, Floats, Ints
+from models.arrays import Bools, Floats, Ints, round_systematically
 from models.errors import InputError
-from models.population.refinement import round_systematically
 from models.population.settings import MAX_PEOPLE
 from models.population.spans import matching, span_of
 

@@ -3,8 +3,6 @@
 It meets the published shares below. Everything else, such as who works or holds a licence, is our guess.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 import pandas as pd
 
@@ -12,30 +10,20 @@ from models.arrays import Bools, Floats
 from models.population.survey import ADULT_AGE, EMPLOYED, STUDENT
 
 HOUSEHOLDS = 1500
+# Wallonia, from Statbel: sex and age 2025, household size 2024, cars 2021.
+WOMEN, UNDER_18, OVER_64 = 0.510, 0.199, 0.202
+HOUSEHOLD_SIZE, HOUSEHOLDS_WITHOUT_CAR = 2.23, 0.25
 
 
-@dataclass(frozen=True)
-class PublishedFigures:
-    women: float
-    under_18: float
-    over_64: float
-    household_size: float
-    households_without_car: float
-
-
-# Statbel: sex and age 2025, household size 2024, cars 2021.
-WALLONIA = PublishedFigures(0.510, 0.199, 0.202, 2.23, 0.25)
-
-
-def demonstration_survey(rng: np.random.Generator, figures: PublishedFigures = WALLONIA) -> pd.DataFrame:
-    people = round(HOUSEHOLDS * figures.household_size)
+def demonstration_survey(rng: np.random.Generator) -> pd.DataFrame:
+    people = round(HOUSEHOLDS * HOUSEHOLD_SIZE)
     sizes = np.ones(HOUSEHOLDS, dtype=np.int64)
     sizes += rng.multivariate_hypergeometric(rng.integers(0, 7, HOUSEHOLDS), people - HOUSEHOLDS)
     household = np.repeat(np.arange(HOUSEHOLDS), sizes)
     rank = np.arange(people) - np.repeat(np.cumsum(sizes) - sizes, sizes)
 
-    child = _choose(rng, np.select([rank == 0, rank == 1], [0, 0.03], 1), figures.under_18)
-    senior = _choose(rng, np.select([child, sizes[household] <= 2], [0, 1], 0.05), figures.over_64)
+    child = _choose(rng, np.select([rank == 0, rank == 1], [0, 0.03], 1), UNDER_18)
+    senior = _choose(rng, np.select([child, sizes[household] <= 2], [0, 1], 0.05), OVER_64)
     age = np.select(
         [child, senior, rank >= 2],
         [
@@ -45,7 +33,7 @@ def demonstration_survey(rng: np.random.Generator, figures: PublishedFigures = W
         ],
         rng.integers(21, 65, people),
     ).astype(np.int64)
-    woman = _choose(rng, np.where(age >= 75, 1.4, 1), figures.women)
+    woman = _choose(rng, np.where(age >= 75, 1.4, 1), WOMEN)
 
     luck = rng.random(people)
     works = luck < np.interp(age, [17, 18, 27, 54, 64, 67], [0, 0.1, 0.78, 0.78, 0.25, 0]) - 0.06 * woman
@@ -57,7 +45,7 @@ def demonstration_survey(rng: np.random.Generator, figures: PublishedFigures = W
     )
 
     workers = np.bincount(household, works)
-    carless = _choose(rng, 1 / (sizes * (1 + 2 * workers)), figures.households_without_car)
+    carless = _choose(rng, 1 / (sizes * (1 + 2 * workers)), HOUSEHOLDS_WITHOUT_CAR)
     adults = np.bincount(household, ~child).astype(np.int64)
     cars = np.where(carless, 0, 1 + rng.binomial(np.minimum(adults - 1, 2), 0.25 + 0.15 * np.minimum(workers, 2)))
     licence_chance = np.interp(age, [17, 18, 25, 70, 95], [0, 0.35, 0.93, 0.9, 0.35])

@@ -14,12 +14,12 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
-from models.arrays import Bools, Floats, Ints
+from models.arrays import Bools, Floats, Ints, round_systematically
 from models.errors import InputError, did_you_mean
 from models.population import autoregressive, published, wgan
 from models.population.autoregressive import ROWS_AT_ONCE, Autoregressive
 from models.population.coding import Attribute, decode, encode, row_numbers
-from models.population.refinement import SurveyTables, refine, round_systematically
+from models.population.refinement import SurveyTables, refine
 from models.population.settings import Model, ModelSettings
 from models.population.spans import matching, span_of
 from models.population.training import Sample, Trainer

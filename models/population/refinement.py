@@ -111,8 +111,3 @@ def _rake(start: Floats, tables: list[tuple[Ints, Floats, bool]], respondents: f
         return sum(float(it @ it) for it in misses) <= MOST_MISS * noise
 
     return raked(SLACKS[bisect(SLACKS, False, hi=len(SLACKS) - 1, key=will_do)])
-
-
-def round_systematically(expected: Floats, rng: np.random.Generator) -> Ints:
-    """Each is rounded up or down at random, and so is the sum of any run of neighbours."""
-    return np.asarray(np.diff(np.floor(np.cumsum(expected).round(6) + rng.random()), prepend=0), np.int64)

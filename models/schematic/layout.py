@@ -9,8 +9,8 @@ from shapely import LineString
 
 from models.arrays import Floats
 from models.schematic.description import CityDescription, Course
+from models.settings import METRES_PER_DEGREE
 
-METRES_PER_DEGREE = 111_200.0
 KMH = 1 / 3.6
 
 

@@ -2,7 +2,7 @@
 
 import pyarrow as pa
 
-from models.errors import InputError, did_you_mean
+from models.errors import PROBLEMS_SHOWN, InputError, did_you_mean
 from models.road_graph import RoadGraph
 from models.sensors.settings import MatchingSettings
 
@@ -29,5 +29,5 @@ def edited(sensors: pa.Table, settings: MatchingSettings, graph: RoadGraph) -> p
     if known and not rows:
         problems.append("matching.remove: leaves no sensor.")
     if problems:
-        raise InputError(*problems[:10])
+        raise InputError(*problems[:PROBLEMS_SHOWN])
     return pa.Table.from_pylist([dict(zip(sensors.column_names, it, strict=True)) for it in rows], sensors.schema)

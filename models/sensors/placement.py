@@ -1,5 +1,6 @@
 """Placing virtual sensors by each method, among the same candidates."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import get_args
@@ -8,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from models.arrays import Floats, Ints
+from models.arrays import Bools, Floats, Ints
 from models.journeys import Journeys
 from models.sensors import baselines, greedy, optimal
 from models.sensors.candidates import find_candidates, shared_flow
@@ -63,13 +64,10 @@ class Placer:
             return Placement(edges, unknown, unknown, np.where(edges < 0, np.nan, distance_m))
 
         pairs, scores = self._pairs, self._scores(method, rng)
-        ranking = greedy.rank(scores, self._settings.epsilon if method == "greedy" else 0, rng)
+        assign = self._assigner(method, scores, rng)
         free, chosen = self._distance_m >= min_distance_m, np.full(shape, -1)
         for of_rank in chosen:
-            if method == "optimal":
-                accepted: Ints = np.flatnonzero(free)[optimal.assign(pairs.only(free), -scores[free])]
-            else:
-                accepted = greedy.assign(pairs, ranking[free[ranking]])
+            accepted = assign(free)
             of_rank[pairs.sensor[accepted]] = accepted
             free &= ~np.isin(pairs.edge, pairs.edge[accepted])
         shown = scores if method in ("optimal", "greedy") else np.full(len(scores), np.nan)
@@ -77,6 +75,13 @@ class Placer:
             np.append(pairs.edge, -1)[chosen],
             *(np.append(values, np.nan)[chosen] for values in (pairs.hops, shown, self._distance_m)),
         )
+
+    def _assigner(self, method: Method, scores: Floats, rng: np.random.Generator) -> Callable[[Bools], Ints]:
+        """From the pairs that are free to those that are accepted."""
+        if method == "optimal":
+            return lambda free: np.flatnonzero(free)[optimal.assign(self._pairs.only(free), -scores[free])]
+        ranking = greedy.rank(scores, self._settings.epsilon if method == "greedy" else 0, rng)
+        return lambda free: greedy.assign(self._pairs, ranking[free[ranking]])
 
     def _scores(self, method: Method, rng: np.random.Generator) -> Floats:
         """For each pair. Higher is better."""

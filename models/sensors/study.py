@@ -1,5 +1,6 @@
 """All methods side by side, each scored on traffic that it did not see."""
 
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -40,6 +41,7 @@ class Study:
         self.unseen: slice = EVERY if other_days else ODD
         placer = Placer(sensor_edges, traffic, journeys, turn_counts, settings, seen)
 
+        @cache
         def place(method: Method, min_distance_m: float, ranks: int) -> Placement:
             rng = np.random.default_rng((seed, METHODS.index(method)))
             return placer.place(method, rng, min_distance_m=min_distance_m, ranks=ranks)

@@ -1,8 +1,13 @@
 """One simulation's edge metrics, as matrices for the edges that are asked for."""
 
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Self
+
 import numpy as np
 import pyarrow as pa
 
+from models import tables
 from models.arrays import Floats, Ints, ranges
 from models.journeys import interval_of
 from models.road_graph import RoadGraph
@@ -16,6 +21,10 @@ class Traffic:
         self._interval = interval_of(edge_metrics["begin"].to_numpy(), bounds_s)
         self._by_edge = np.argsort(self._edge, kind="stable")
         self._first_row = np.searchsorted(self._edge[self._by_edge], np.arange(graph.edge_count + 1))
+
+    @classmethod
+    def load(cls, folder: Path, bounds_s: Sequence[float] | Floats, graph: RoadGraph) -> Self:
+        return cls(tables.read(folder, "edge_metrics"), np.asarray(bounds_s), graph)
 
     @property
     def interval_count(self) -> int:

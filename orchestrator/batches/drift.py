@@ -31,7 +31,7 @@ def summarise(batch: Batch, history: History) -> BatchSummary:
             | {"folder": str(run.folder) if run.has_results else None}
             | {"compared_with": earlier[0].id if earlier else None, "changes": changes}
         )
-    status = statuses.worst(run["state"] for run in runs)
+    status = statuses.worst(str(run["state"]) for run in runs)
     summary = {"format_version": FORMAT_VERSION, "id": batch.id, "schedule": batch.name, "date": str(batch.day)}
     summary |= {"status": status, "runs": runs, "drift": drift}
     return summary | {"text": "\n".join(_describe(summary))}

@@ -5,6 +5,7 @@ from urllib.parse import parse_qs
 from fastapi import APIRouter, Request
 from fastapi.responses import FileResponse, PlainTextResponse, RedirectResponse, Response
 
+from models.settings import DAY_S
 from orchestrator.batches.ledger import Ledger
 from orchestrator.daemon import access
 from orchestrator.daemon.context import Daemon
@@ -35,7 +36,7 @@ async def login(request: Request, daemon: Daemon) -> Response:
     response.set_cookie(
         access.cookie_name(request),
         access.pass_for(daemon.token),
-        max_age=PASS_DAYS * 86_400,
+        max_age=PASS_DAYS * DAY_S,
         secure=request.url.scheme == "https",
         httponly=True,
         samesite="strict",

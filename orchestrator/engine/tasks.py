@@ -43,7 +43,7 @@ def _task(
     code: str,
     arguments: Mapping[str, object],
     parents: Mapping[str, Artifact],
-    threads: int,
+    cores: int,
 ) -> Outcome:
     posted = 0.0
 
@@ -60,11 +60,11 @@ def _task(
             "Install the same everywhere, and after an upgrade start the daemon and its workers again.",
         )
     if ray.get_runtime_context().get_node_id() == base.node:
-        return run_stage(base.store, key, stage, arguments, parents, report, threads)
+        return run_stage(base.store, key, stage, arguments, parents, report, cores)
     store = _own_store(time.monotonic() // TRIM_EVERY_S)
     try:
         copies = {role: fetch(base.depot, it, store) for role, it in parents.items()}
-        made = run_stage(store, key, stage, arguments, copies, report, threads)
+        made = run_stage(store, key, stage, arguments, copies, report, cores)
         return deliver(base.depot, made) if isinstance(made, Artifact) else made
     except RayError as error:
         cause = error.cause if isinstance(error, RayTaskError) else error
@@ -110,11 +110,11 @@ class Workers:
         self, step: Step, parents: Mapping[str, Artifact], ended: Callable[[Outcome], None], cores: int
     ) -> Callable[[], None]:
         """`ended` is called on one of Ray's threads. `cores` are its share. Returns a function that stops it."""
-        stage, threads = step.stage, max(1, min(cores, self._smallest_node))
+        stage, cores = step.stage, max(1, min(cores, self._smallest_node))
         # A task that asks for more than any machine has would wait for ever.
         needs = {"num_cpus": 1, "memory": int(min(stage.memory_gb * 2**30, self._memory))}
         handle = _task.options(name=step.label, **needs).remote(
-            self._base, step.key, stage, keys.code_digest(stage.module), step.arguments, parents, threads
+            self._base, step.key, stage, keys.code_digest(stage.module), step.arguments, parents, cores
         )
 
         def hand_over(future: Future[Outcome]) -> None:

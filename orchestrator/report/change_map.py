@@ -10,12 +10,12 @@ import numpy as np
 import pandas as pd
 
 from models.arrays import Floats
+from models.settings import METRES_PER_DEGREE
 from orchestrator.finished_run import Side
 from orchestrator.report.page import TEMPLATES
 from orchestrator.summary import Summary
 
 MOST_MAPS = 10
-METRES_A_DEGREE = 111_200
 MORE, FEWER = "#d55e00", "#0072b2"
 WIDEST_PX = 7
 CLOSE_UP_SHARE = 0.4
@@ -70,7 +70,7 @@ def _lines(sides: Sequence[Side]) -> dict[str, Floats]:
             for feature in collection["features"]:
                 points = np.array(feature["geometry"]["coordinates"])
                 if scale is None:
-                    in_degrees = METRES_A_DEGREE * np.array([math.cos(math.radians(points[0, 1])), -1])
+                    in_degrees = METRES_PER_DEGREE * np.array([math.cos(math.radians(points[0, 1])), -1])
                     origin, scale = points[0], np.array([1, -1]) if "crs" in collection else in_degrees
                 lines[feature["properties"]["edge_id"]] = (points - origin) * scale
     return lines

@@ -8,12 +8,12 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+from models.arrays import round_systematically
 from models.errors import InputError
 from models.population import encoders, published, scores, training, wgan
 from models.population.autoregressive import Autoregressive
 from models.population.coding import decode, encode, row_numbers
 from models.population.model import PopulationModel
-from models.population.refinement import round_systematically
 from models.population.settings import Encoder, ModelSettings
 from models.population.spans import matching, span_of
 from models.population.training import Sample, Trainer

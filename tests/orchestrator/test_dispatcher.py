@@ -21,7 +21,7 @@ class Cores:
         self.dispatcher, self.home, self.threads = Dispatcher(None, Tallies()), home, threads
         self.dispatcher.workers, self.started, self.running = self, [], []
 
-    def start(self, step, parents, ended, idle_cpus):
+    def start(self, step, parents, ended, cores):
         self.started.append(step.settings["name"])
         self.running.append(ended)
         return lambda: self.running.remove(ended)

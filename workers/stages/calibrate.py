@@ -46,7 +46,7 @@ def candidates(job: Job, *, routing: Routing, seed: int) -> Facts:
         _kinds(trips),
         observations,
         seed=seed,
-        threads=job.threads,
+        threads=job.cores,
         on_progress=lambda share: job.report(TASTE_SHARE * share, "route choice"),
     )
     routes = assign(
@@ -57,7 +57,7 @@ def candidates(job: Job, *, routing: Routing, seed: int) -> Facts:
         rng=rng,
         weight=weight,
         taste=taste,
-        threads=job.threads,
+        threads=job.cores,
         on_progress=lambda share: job.report(TASTE_SHARE + (1 - TASTE_SHARE) * share, f"{len(trips):,} trips"),
     )
     routes = add_routes(graph, routes, weight, taste, observations, rng)

@@ -8,10 +8,10 @@ import shapely
 
 from models.arrays import Floats
 from models.road_graph import RoadGraph
+from models.sensors.traffic import Traffic
 from models.settings import HOUR_S
 from workers.geojson import write_features
 from workers.job import Facts, Job
-from workers.stages.sensors import load_traffic
 from workers.views import listed, write_view
 
 MOST_FRAMES = 48
@@ -21,7 +21,7 @@ SHAPE_TOLERANCE_M = 1.5
 
 def draw_map(job: Job) -> Facts:
     graph = RoadGraph.load(job.inputs["network"])
-    traffic = load_traffic(job, "traffic", graph)
+    traffic = Traffic.load(job.inputs["traffic"], job.facts["traffic"]["bounds_s"], graph)
     points, edge = shapely.get_coordinates(shapely.simplify(graph.lines, SHAPE_TOLERANCE_M), return_index=True)
     roads = {
         "ids": graph.edges.id.tolist(),

@@ -13,9 +13,9 @@ from models.sensors.augmentation import augment, own_counts
 from models.sensors.edits import edited
 from models.sensors.settings import MatchingSettings
 from models.sensors.study import Study
+from models.sensors.traffic import Traffic
 from workers import sensor_exports
 from workers.job import Facts, Job
-from workers.stages.sensors import load_traffic
 
 
 def match(job: Job, *, settings: MatchingSettings, meso: bool, seed: int) -> Facts:
@@ -25,7 +25,7 @@ def match(job: Job, *, settings: MatchingSettings, meso: bool, seed: int) -> Fac
     measured = Observations.load(job.inputs["sensors"]) if "counts" in job.facts["sensors"] else None
     sensor_edges = graph.index_of(sensors["edge_id"])
     replications = [role for role in job.inputs if role.isdigit()]
-    traffic = load_traffic(job, "0", graph)
+    traffic = Traffic.load(job.inputs["0"], job.facts["0"]["bounds_s"], graph)
     own = own_counts(sensor_edges, traffic, measured)
     study = Study(
         sensor_edges,
@@ -39,7 +39,7 @@ def match(job: Job, *, settings: MatchingSettings, meso: bool, seed: int) -> Fac
     )
     for replication in replications:
         if replication != "0":
-            traffic = load_traffic(job, replication, graph)
+            traffic = Traffic.load(job.inputs[replication], job.facts[replication]["bounds_s"], graph)
             own = own_counts(sensor_edges, traffic, measured)
             study.score_on(own, traffic)
         (job.output / replication).mkdir()

@@ -14,17 +14,15 @@ import pyarrow as pa
 from models import tables
 from models.arrays import Floats, Ints
 from models.demand.settings import Routing
-from models.errors import InputError, did_you_mean
+from models.errors import PROBLEMS_SHOWN, InputError, did_you_mean
 from models.road_graph import RoadGraph
 from models.routing.assignment import assign
 from workers.job import Facts, Job
 from workers.sumo import meetings, route_files, xml_files
 from workers.sumo.configuration import Options
-from workers.sumo.route_files import Contents
+from workers.sumo.inventory import Inventory
 from workers.sumo.user_files import Links, copy_private
 from workers.sumo.xml_files import Element
-
-PROBLEMS_SHOWN = 10
 
 
 def route_generated(job: Job, *, routing: Routing, seed: int) -> Facts:
@@ -50,20 +48,20 @@ def adopt_files(
     """Take the user's files as they are. With `routing`, plain car trips get routes or, failing that, are left out."""
     for source in job.inputs["files"].iterdir():
         copy_private(source, job.output / source.name, links.get(source.name))
-    contents = Contents(begin_s, math.inf if end_s is None else end_s)
+    inventory = Inventory(begin_s, math.inf if end_s is None else end_s)
     for name in filter(None, options.get("route-files", "").split(",")):
-        contents.read(job.output / name)
-    if not contents.in_order:
+        inventory.read(job.output / name)
+    if not inventory.in_order:
         # When SUMO reads ahead bit by bit, it drops what is out of order.
         options = options | {"route-steps": "0"}
     # SUMO's own ignore-route-errors is no way to skip what has no route: it inserts such vehicles anyway.
-    facts = {} if routing is None else _route_plain_trips(job, contents, routing, seed)
+    facts = {} if routing is None else _route_plain_trips(job, inventory, routing, seed)
     return facts | {
         "options": options,
-        "vehicles": None if contents.has_flows else len(contents.departures_s),
-        "milestones_s": meetings.milestones(contents.departures_s) if routing and contents.only_drives else [],
-        "outside_time": contents.outside,
-        "last_departure_s": contents.last_departure_s,
+        "vehicles": None if inventory.has_flows else len(inventory.departures_s),
+        "milestones_s": meetings.milestones(inventory.departures_s) if routing and inventory.only_drives else [],
+        "outside_time": inventory.outside,
+        "last_departure_s": inventory.last_departure_s,
     }
 
 
@@ -84,7 +82,7 @@ def _route(
         depart_s,
         routing=routing,
         rng=np.random.default_rng(seed),
-        threads=job.threads,
+        threads=job.cores,
         on_progress=lambda share: job.report(share, f"{len(origins):,} trips"),
     )
     lost = (np.diff(routes.offsets) == 0) * vehicles
@@ -94,9 +92,9 @@ def _route(
     return route_files.route_texts(graph, routes), facts
 
 
-def _route_plain_trips(job: Job, contents: Contents, routing: Routing, seed: int) -> Facts:
+def _route_plain_trips(job: Job, inventory: Inventory, routing: Routing, seed: int) -> Facts:
     graph = RoadGraph.load(job.inputs["network"])
-    trips = [(name, trip) for name, in_file in contents.plain_trips.items() for trip in in_file.values()]
+    trips = [(name, trip) for name, in_file in inventory.plain_trips.items() for trip in in_file.values()]
     ids = [edge for _, trip in trips for edge in (trip.from_edge, trip.to_edge)]
     ends = graph.index_of(pa.array(ids, pa.string()))
     if len(unknown := np.flatnonzero(ends < 0)):
@@ -111,7 +109,7 @@ def _route_plain_trips(job: Job, contents: Contents, routing: Routing, seed: int
     depart_s = np.array([trip.depart_s for _, trip in trips])
     vehicles = np.array([trip.vehicles for _, trip in trips], dtype=np.int64)
     texts, facts = _route(job, graph, ends[::2], ends[1::2], depart_s, routing, seed, vehicles)
-    for name, in_file in contents.plain_trips.items():
+    for name, in_file in inventory.plain_trips.items():
         _insert_routes(job.output / name, set(in_file), texts)
     return facts
 

@@ -12,9 +12,7 @@ from workers.job import Facts, Job
 def score(job: Job) -> Facts:
     observations = measured.Observations.load(job.inputs["observations"])
     bounds_s = observations.bounds_s
-    traffic = Traffic(
-        tables.read(job.inputs["traffic"], "edge_metrics"), bounds_s, RoadGraph.load(job.inputs["network"])
-    )
+    traffic = Traffic.load(job.inputs["traffic"], bounds_s, RoadGraph.load(job.inputs["network"]))
     edges, summing = observations.summing()
     simulated = summing @ traffic.series("count", edges)
     site, interval = np.nonzero(~np.isnan(observations.counts))

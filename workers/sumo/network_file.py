@@ -1,7 +1,6 @@
 """Reading a SUMO network into a road graph."""
 
-from collections import defaultdict
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -9,38 +8,20 @@ from typing import Any
 import numpy as np
 
 from models.errors import InputError
-from models.road_graph import CYCLE_SLOTS, Conflicts, Edges, RoadGraph, Shapes, Turns
+from models.road_graph import Edges, RoadGraph, Shapes
 from workers.sumo import xml_files
+from workers.sumo.right_of_way import Connection, Wiring, turns_of
 from workers.sumo.xml_files import Element
 
 LAND_USE = ("residents", "jobs", "entry", "exit")
 NOT_ROADS = ("internal", "crossing", "walkingarea")
-Phases = list[tuple[float, str]]
-
-
-@dataclass(slots=True)
-class _Connection:
-    """From one lane to another."""
-
-    edges: tuple[str, str]
-    for_cars: bool
-    via_lane: str | None
-    turnaround: bool
-    state: str
-    signal: str | None
-    signal_index: int
 
 
 @dataclass
-class _Network:
+class _Network(Wiring):
     edges: dict[str, tuple[float, ...]] = field(default_factory=dict)
-    car_lane_times_s: dict[str, float] = field(default_factory=dict)
     walking_areas: set[str] = field(default_factory=set)
     crossings: set[str] = field(default_factory=set)
-    signals: dict[str, Phases] = field(default_factory=dict)
-    junctions: list[tuple[list[str], list[str]]] = field(default_factory=list)
-    """Each junction's incoming lanes, and for each link across it the bits of those it gives way to."""
-    by_lane: dict[str, list[_Connection]] = field(default_factory=lambda: defaultdict(list))
     points: list[tuple[int, float, float]] = field(default_factory=list)
     about: dict[str, Any] = field(default_factory=lambda: {"schematic": None, "projection": None})
 
@@ -67,7 +48,7 @@ def read_network(path: Path) -> tuple[RoadGraph, dict[str, Any]]:
     ids = np.array(list(network.edges), dtype=object)
     edges = Edges(ids, length_m, speed_ms, car_lanes.astype(np.int64), lanes.astype(np.int64), *rest)
     edge, x, y = np.array(network.points).T
-    return RoadGraph(edges, *_turns(network), Shapes(edge.astype(np.int32), x, y)), network.about
+    return RoadGraph(edges, *turns_of(network, network.edges), Shapes(edge.astype(np.int32), x, y)), network.about
 
 
 @cache
@@ -132,7 +113,7 @@ def _connection(network: _Network, connection: Element) -> None:
         and _allows_cars(values.get("allow"), values.get("disallow"))
     )
     network.by_lane[from_lane].append(
-        _Connection(
+        Connection(
             (source, target),
             for_cars,
             via_lane,
@@ -142,82 +123,3 @@ def _connection(network: _Network, connection: Element) -> None:
             signal_index=int(values.get("linkIndex", -1)),
         )
     )
-
-
-def _lights(network: _Network, connection: _Connection) -> Phases:
-    """Each phase's duration and this link's light in it. Empty without signals."""
-    index = connection.signal_index
-    phases = network.signals.get(connection.signal or "", [])
-    return [(duration_s, state[index]) for duration_s, state in phases if 0 <= index < len(state)]
-
-
-def _green_slots(lights: Phases) -> int:
-    cycle_s = sum(duration_s for duration_s, _ in lights)
-    if not cycle_s:
-        return (1 << CYCLE_SLOTS) - 1
-    slots, start, elapsed_s = 0, 0, 0.0
-    for duration_s, light in lights:
-        elapsed_s += duration_s
-        stop = round(CYCLE_SLOTS * elapsed_s / cycle_s)
-        slots |= ((1 << stop) - (1 << start)) * (light in "GOgos")
-        start = stop
-    return slots
-
-
-def _turns(network: _Network) -> tuple[Turns, Conflicts]:
-    position = {edge_id: index for index, edge_id in enumerate(network.edges)}
-    by_turn: dict[tuple[str, str], list[_Connection]] = defaultdict(list)
-    for connections in network.by_lane.values():
-        for connection in connections:
-            if connection.for_cars:
-                by_turn[connection.edges].append(connection)
-    order = sorted(by_turn, key=lambda pair: position[pair[0]])
-    rows = []
-    for source, target in order:
-        first = by_turn[source, target][0]
-        lights = _lights(network, first)
-        cycle_s = sum(duration_s for duration_s, _ in lights)
-        if cycle_s:
-            shares = [sum(s for s, light in lights if light in kind) / cycle_s for kind in ("GO", "gos")]
-        else:
-            shares = [1.0, 0.0] if first.state in "MOZ" else [0.0, 1.0]
-        crossing_s = network.car_lane_times_s.get(first.via_lane or "", 0.0)
-        lanes = len(by_turn[source, target])
-        rows.append(
-            (
-                position[source],
-                position[target],
-                lanes,
-                crossing_s,
-                first.turnaround,
-                cycle_s,
-                *shares,
-                _green_slots(lights),
-            )
-        )
-    columns = np.array(rows).reshape(-1, len(fields(Turns))).T
-    types = (np.int32, np.int32, np.int32, float, bool, float, float, float, np.int64)
-    turns = Turns(*(column.astype(kind) for column, kind in zip(columns, types, strict=True)))
-    return turns, _conflicts(network, {pair: index for index, pair in enumerate(order)})
-
-
-def _conflicts(network: _Network, turn_index: dict[tuple[str, str], int]) -> Conflicts:
-    pairs = set()
-    for lanes, responses in network.junctions:
-        links = [connection for lane in lanes for connection in network.by_lane.get(lane, [])]
-        for link, response in zip(links, responses, strict=False):
-            if link.for_cars and "1" in response:
-                pairs |= {
-                    (turn_index[link.edges], turn_index[foe.edges])
-                    for foe, bit in zip(links, response, strict=False)
-                    if bit == "1" and foe.for_cars and _go_together(network, link, foe)
-                }
-    return Conflicts(*np.array(sorted(pairs), dtype=np.int32).reshape(-1, 2).T.copy())
-
-
-def _go_together(network: _Network, link: _Connection, foe: _Connection) -> bool:
-    """At signals, the right of way also lists foes that matter only when the lights are off."""
-    if link.signal is None:
-        return True
-    phases = list(zip(_lights(network, link), _lights(network, foe), strict=False))
-    return not phases or any(own in "gos" and other in "GgOo" for (_, own), (_, other) in phases)

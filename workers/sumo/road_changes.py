@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
-from itertools import pairwise
+from itertools import islice, pairwise
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +12,7 @@ from lxml import etree
 from scipy.sparse.csgraph import dijkstra
 
 from models.changes import Change
-from models.errors import InputError, did_you_mean
+from models.errors import PROBLEMS_SHOWN, InputError, did_you_mean
 from models.road_graph import RoadGraph
 from workers.sumo import xml_files
 from workers.sumo.configuration import Options
@@ -21,13 +21,12 @@ from workers.sumo.xml_files import Element
 CHANGES = "orchestrator.changes.add.xml"
 NOTICE_M = 3000
 """Drivers learn of a closure this far before it. SUMO checks every vehicle on each such edge, which takes time."""
-PROBLEMS_SHOWN = 10
 
 
 def write_changes(folder: Path, changes: Mapping[str, Change], graph: RoadGraph, options: Options) -> Options:
     """Returns the options with which SUMO applies them."""
     lanes = dict(zip(graph.edges.id, graph.edges.lanes.tolist(), strict=True))
-    if problems := [it for _, it in zip(range(PROBLEMS_SHOWN), _problems(changes, lanes), strict=False)]:
+    if problems := list(islice(_problems(changes, lanes), PROBLEMS_SHOWN)):
         raise InputError(*problems)
     of_edges, of_lanes = ([it for it in changes.values() if getattr(it, key)] for key in ("closed", "closed_lanes"))
     with xml_files.writing(folder / CHANGES, "additional") as write:

@@ -6,7 +6,7 @@ from typing import Literal
 
 from pydantic import ValidationInfo, field_validator
 
-from models.settings import Duration, Seconds, Settings
+from models.settings import METRES_PER_DEGREE, Duration, Seconds, Settings
 
 MAX_INTERVALS = 10_000
 MAX_AREA_KM2 = 2500
@@ -26,7 +26,9 @@ class Area(Settings):
         west, south, east, north = bbox
         if not (-180 <= west < east <= 180 and -90 <= south < north <= 90):
             raise ValueError("should be [west, south, east, north] in degrees")
-        if (east - west) * math.cos(math.radians(south)) * (north - south) * 111.2**2 > MAX_AREA_KM2:
+        if (east - west) * math.cos(math.radians(south)) * (north - south) * (
+            METRES_PER_DEGREE / 1000
+        ) ** 2 > MAX_AREA_KM2:
             raise ValueError(
                 f"should cover at most {MAX_AREA_KM2:,} km²; give a larger area as an extract in network.file"
             )
