@@ -1,6 +1,6 @@
 """Calibration beside SUMO's routeSampler.py: `python benchmarks/calibration.py DATA [PART]...`.
 
-The parts are matching, twin, bologna, capacity and year; by default all. Every fit is scored here, from a simulation's
+The parts are matching, twin, bologna and capacity; by default all. Every fit is scored here, from a simulation's
 edge data, with the same SUMO options for all methods. The twin's validation sensors are given to no method.
 """
 
@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from lxml import etree
-from measure import Measured, scenario, scratch_home, submit
+from measure import Measured, run_parts, scenario, submit
 
 from workers.sumo import programs
 
@@ -168,32 +168,5 @@ def capacity(data: Path, home: Path) -> None:
                 break
 
 
-def year(data: Path, home: Path) -> None:
-    """Generated hourly counts of the twin's sensors, for a month and for a year."""
-    sensors, network = data / "brussels_twin/fit_sensors.csv", {"file": data / "brussels/brussels_2013.net.xml.gz"}
-    day = measured(data / "brussels_twin/fit")
-    (home / "trip.xml").write_text(
-        f'<routes><vehicle id="0" depart="0"><route edges="{day["edge_id"][0]}"/></vehicle></routes>'
-    )
-    for days in (30, 365):
-        rows = day.merge(pd.DataFrame({"date": pd.date_range("2025-01-01", periods=days)}), how="cross")
-        rows["begin"] = rows["date"] + pd.to_timedelta(rows["begin"], "s")
-        rows["count"] = np.random.default_rng(0).poisson(rows["count"])
-        rows[["sensor_id", "begin", "count"]].to_csv(home / "year.csv", index=False)
-        keys = {
-            "sensors": {"file": sensors},
-            "counts": {"file": "year.csv", "day": "weekday"},
-            "simulation": {"end": 86_400},
-        }
-        path = scenario(home, "year", network=network, demand={"files": "trip.xml"}, **keys)
-        first, again = submit(path, home), submit(path, home)
-        stage = next(it["seconds"] for it in first.summary["stages"] if it["stage"] == "sensors")
-        print(f"{len(rows):,} rows: stage {stage:.1f} s, repeated run {again.seconds:.1f} s, {first.peak_gb:.1f} GB")
-
-
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (matching, twin, bologna, capacity, year)}
-    for name in sys.argv[2:] or parts:
-        print(f"\n## {name}\n", flush=True)
-        with scratch_home() as home:
-            parts[name](Path(sys.argv[1]).absolute(), home)
+    run_parts({part.__name__: part for part in (matching, twin, bologna, capacity)})

@@ -19,7 +19,7 @@ import psutil
 from measure import command, print_table, scratch_home
 from rig import Daemon, Host, small_city, two_nodes, until
 
-from orchestrator import keys
+from orchestrator.cache import keys
 from orchestrator.queue.history import IS_ACTIVE, History
 
 SUMO = "workers.sumo.driver"

@@ -5,7 +5,7 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import chain
@@ -35,6 +35,20 @@ def scratch_home() -> Iterator[Path]:
         yield home
 
 
+def run_parts(parts: Mapping[str, Callable[[Path, Path], None]]) -> None:
+    """For a command line of `DATA [PART]...`. Each part is given the data and a home."""
+    for name in sys.argv[2:] or parts:
+        print(f"\n## {name}", flush=True)
+        with scratch_home() as home:
+            parts[name](Path(sys.argv[1]).absolute(), home)
+
+
+def timed(work: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    work()
+    return time.perf_counter() - started
+
+
 def scenario(home: Path, name: str, **keys: object) -> Path:
     (home / f"{name}.yaml").write_text(json.dumps({"name": name, **keys}, default=str))
     return home / f"{name}.yaml"
@@ -52,11 +66,14 @@ def submit(scenario: Path, home: Path, *overrides: str, may_fail: bool = False, 
     return command(arguments, home, may_fail=may_fail, gauge=gauge)
 
 
-def command(arguments: Sequence[object], home: Path, *, may_fail: bool = False, gauge: bool = True) -> Measured:
+def command(
+    arguments: Sequence[object], home: Path, *, may_fail: bool = False, gauge: bool = True, compiled: bool = False
+) -> Measured:
     """The memory `gauge` takes core time, so a race against another program goes without it."""
     words = [str(it) for it in (Path(sys.executable).with_name("orchestrator"), *arguments)]
+    environment = os.environ | {"ORCHESTRATOR_HOME": str(home)}
     # numba's compiled code is part of an empty cache too.
-    environment = os.environ | {"ORCHESTRATOR_HOME": str(home), "NUMBA_CACHE_DIR": str(home / "numba")}
+    environment |= {} if compiled else {"NUMBA_CACHE_DIR": str(home / "numba")}
     with TemporaryFile() as out, TemporaryFile() as log:
         started, peak = time.perf_counter(), 0
         process = subprocess.Popen(words, env=environment, stdout=out, stderr=log)

@@ -1,6 +1,6 @@
 """Population synthesis: `python benchmarks/population.py DATA [PART]...`.
 
-The parts are models, critic, million, diaries, published and peers; by default all but peers, which needs PEER_PYTHON
+The parts are models, critic, diaries, published and peers; by default all but peers, which needs PEER_PYTHON
 to name the interpreter of a separate environment with `ctgan` and `mostlyai-engine`. Each method learns 5% of a
 population and makes as many people as that has. SEEDS (3) and PUBLISHED_STEPS (the default's) shorten a run.
 """
@@ -16,7 +16,7 @@ from unittest.mock import patch
 import numpy as np
 import pandas as pd
 import torch
-from measure import command, print_table, scenario, scratch_home, submit
+from measure import print_table, scenario, scratch_home, submit
 
 from models.population import encoders, scores, wgan
 from models.population.coding import encode
@@ -132,18 +132,6 @@ def peers(data: Path, home: Path) -> None:
     print_table(["Population", "Peer", *SHOWN.values(), "Training"], rows())
 
 
-def million(data: Path, home: Path) -> None:
-    """Through the command, from its start to its end."""
-    split(data, "Chile", 0)[1].to_parquet(home / "sample.parquet")
-    for arguments in (
-        ["fit", home / "sample.parquet", "--out", home / "model"],
-        ["sample", home / "model", "--size", "1000000", "--out", home / "people.parquet"],
-        ["evaluate", home / "people.parquet", "--reference", data / "people/chile_nuble_2017.parquet"],
-    ):
-        run = command(["population", *arguments], home)
-        print(f"{arguments[0]}: {run.seconds:.0f} s, {run.peak_gb:.1f} GB", flush=True)
-
-
 def diaries(data: Path, home: Path) -> None:
     """Seattle's days on the schematic Namur. A trip's length is the straight line times 1.3, as when it is placed."""
     employed = [
@@ -191,7 +179,7 @@ def diaries(data: Path, home: Path) -> None:
 
 if __name__ == "__main__":
     torch.set_num_threads(1)
-    parts = {part.__name__: part for part in (models, critic, million, diaries, published, peers)}
+    parts = {part.__name__: part for part in (models, critic, diaries, published, peers)}
     with scratch_home() as home:
         for name in sys.argv[2:] or list(parts)[:-1]:
             print(f"\n## {name}", flush=True)

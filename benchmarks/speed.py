@@ -17,22 +17,17 @@ import numpy as np
 import pandas as pd
 import psutil
 from baseline import MESO, Study, sumo
-from measure import SCENARIOS, Measured, command, print_table, scenario, scratch_home, submit
+from measure import SCENARIOS, Measured, command, print_table, run_parts, scenario, submit, timed
 from rig import COMMAND, Daemon, small_city, until
+from stages import costs
 
-from orchestrator import keys
+from orchestrator.cache import keys
 from workers.sumo import programs
 
 NETWORK, TRIPS = "brussels/brussels_2013.net.xml.gz", "brussels/trips_100k.xml.gz"
 HEAD = ["Workload", "Ours", "Baseline", "Ratio", "SUMO alone"]
 TINY = 200
 race = partial(submit, gauge=False)
-
-
-def timed(work: Callable[[], object]) -> float:
-    started = time.perf_counter()
-    work()
-    return time.perf_counter() - started
 
 
 def on_brussels(data: Path, home: Path, name: str, routing: str = "free_flow", **more: object) -> Path:
@@ -151,17 +146,10 @@ def scaling(data: Path, home: Path) -> None:
         lines = (f'<trip id="{n}" depart="{0.9 * n:.0f}" from="{a}" to="{b}"/>' for n, (a, b) in trips)
         (folder / "t.xml").write_text("\n".join(["<routes>", *lines, "</routes>"]))
         written = {"network.file": "n.xml", "demand.files": "t.xml", "simulation.interval": interval_s}
-        run = submit(scenario(folder, "s", **written), folder)
-        sumo_s = sum(it["seconds"] for it in run.summary["stages"] if it["stage"] == "simulate")
-        own_s = sum(it["seconds"] for it in run.summary["stages"]) - sumo_s
-        return [
-            title,
-            f"{len(edges):,}",
-            f"{len(origins):,}",
-            f"{own_s:.1f} s",
-            f"{sumo_s:.1f} s",
-            f"{run.peak_gb:.1f} GB",
-        ]
+        stages = costs(scenario(folder, "s", **written), folder)
+        own, sumo_s = stages.drop("simulate"), stages.loc["simulate", "seconds"]
+        spent = f"{own['seconds'].sum():.1f} s", f"{own['peak_gb'].max():.1f} GB", f"{sumo_s:.1f} s"
+        return [title, f"{len(edges):,}", f"{len(origins):,}", *spent]
 
     cases = [
         ("Base", 40, 8),
@@ -169,7 +157,7 @@ def scaling(data: Path, home: Path) -> None:
         ("Five-minute intervals", 40, 8, 300),
         ("Ten times the edges", 126, 8),
     ]
-    print_table(["Case", "Edges", "Trips", "Our stages", "SUMO", "Peak memory"], (row(*it) for it in cases))
+    print_table(["Case", "Edges", "Trips", "Our stages", "Their peak memory", "SUMO"], (row(*it) for it in cases))
 
 
 def commands(data: Path, home: Path) -> None:
@@ -192,8 +180,4 @@ def commands(data: Path, home: Path) -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (one, replications, namur, routing, tiny, scaling, commands)}
-    for name in sys.argv[2:] or parts:
-        print(f"\n## {name}", flush=True)
-        with scratch_home() as home:
-            parts[name](Path(sys.argv[1]).absolute(), home)
+    run_parts({part.__name__: part for part in (one, replications, namur, routing, tiny, scaling, commands)})

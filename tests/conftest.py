@@ -7,7 +7,7 @@ from hypothesis import settings
 from models.population.demonstration import demonstration_survey
 from models.schematic.city import draw_city
 from models.schematic.description import BUILTIN_CITIES, CityDescription
-from orchestrator import yaml_file
+from orchestrator.loading import yaml_file
 from tests.support import SHARED_DATA, sumo
 from workers.sumo.netconvert import build_network
 from workers.sumo.network_file import read_network

@@ -15,15 +15,15 @@ from lxml import etree
 
 from models.errors import InputError, RunError
 from models.road_graph import Conflicts, Edges, RoadGraph, Shapes, Turns
-from orchestrator.contents import contents_of
+from orchestrator.cache.outcomes import Failure, run_stage
+from orchestrator.cache.store import Store
+from orchestrator.loading.scenario_file import load_variants
 from orchestrator.machine import Machine
 from orchestrator.order import Order
-from orchestrator.outcomes import Failure, run_stage
-from orchestrator.plan import Plan
-from orchestrator.run_folder import write_run
-from orchestrator.scenario_file import load_variants
-from orchestrator.store import Store
-from orchestrator.summary import summarise
+from orchestrator.planning.plan import Plan
+from orchestrator.results.contents import contents_of
+from orchestrator.results.run_folder import write_run
+from orchestrator.results.summary import summarise
 from workers.file_tree import FileTree
 from workers.sumo import programs
 

@@ -5,11 +5,11 @@ from datetime import date
 from pathlib import Path
 
 from models.errors import InputError, RunError, did_you_mean
-from orchestrator import submission
 from orchestrator.batches.ledger import BatchSummary
 from orchestrator.batches.lifecycle import Batches
 from orchestrator.batches.schedules import read_schedules
-from orchestrator.desk import HomeDesk, is_remote
+from orchestrator.client import submission
+from orchestrator.client.desk import HomeDesk, is_remote
 from orchestrator.machine import Machine
 from orchestrator.queue.history import History
 

@@ -12,12 +12,12 @@ from models.errors import InputError, RunError
 from orchestrator.batches import drift
 from orchestrator.batches.ledger import Batch, BatchSummary, Ledger
 from orchestrator.batches.schedules import Schedule
-from orchestrator.intake import Checked, snapshots_of
+from orchestrator.client.intake import Checked, snapshots_of
 from orchestrator.machine import Machine
-from orchestrator.publishing import untouched_run
 from orchestrator.queue import presence
 from orchestrator.queue.history import IS_ACTIVE, Ending, History, NewRun
 from orchestrator.queue.runs import new_id
+from orchestrator.results.publishing import untouched_run
 from workers import web
 
 WEBHOOK_RETRIES, WEBHOOK_BACKOFF_S, WEBHOOK_TIMEOUT_S = 4, 1, 20

@@ -11,7 +11,7 @@ from pydantic import Field, HttpUrl, StringConstraints, field_validator, model_v
 
 from models.errors import InputError
 from models.settings import Settings
-from orchestrator import yaml_file
+from orchestrator.loading import yaml_file
 from orchestrator.order import MAX_PRIORITY, Order
 from workers.file_tree import require_file
 

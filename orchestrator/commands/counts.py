@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from orchestrator.exits import Debug, reporting
+from orchestrator.commands.exits import Debug, reporting
 
 app = typer.Typer(help="Get counts from a city.", no_args_is_help=True, rich_markup_mode=None)
 

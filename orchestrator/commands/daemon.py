@@ -9,8 +9,8 @@ from typing import Annotated
 import typer
 
 from models.errors import RunError
+from orchestrator.commands.exits import AsJson, Debug, exit_for, interrupt_on_signals, reporting
 from orchestrator.commands.runs import Day
-from orchestrator.exits import AsJson, Debug, exit_for, interrupt_on_signals, reporting
 
 app = typer.Typer()
 REJOIN_AFTER_S = 3
@@ -80,7 +80,7 @@ def gc(
     debug: Debug = False,
 ) -> None:
     """Trim the cache and remove old logs. Results, and what unfinished runs need, stay."""
-    from orchestrator import retention
+    from orchestrator.cache import retention
     from orchestrator.machine import read_machine
     from orchestrator.queue.history import History
 

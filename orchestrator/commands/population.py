@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 import typer
 
 from models.errors import InputError
-from orchestrator.exits import AsJson, Debug, reporting
+from orchestrator.commands.exits import AsJson, Debug, reporting
 
 if TYPE_CHECKING:
     from pydantic import BaseModel
@@ -44,10 +44,10 @@ def fit(
 
         from models.population.model import PopulationModel
         from models.population.training import Trainer
-        from orchestrator import keys
+        from orchestrator.cache import keys
+        from orchestrator.display.progress import Progress
         from orchestrator.machine import read_machine
-        from orchestrator.progress import Progress
-        from workers.survey_file import read_survey
+        from workers.people.survey_file import read_survey
 
         read, device = read_survey(survey, settings), "cuda" if torch.cuda.is_available() else "cpu"
         torch.set_num_threads(1)
@@ -79,7 +79,7 @@ def sample(
         settings = _settings(DrawSettings, [*([] if size is None else [f"size={size}"]), *(overrides or [])])
         if out.suffix.lower() not in (".parquet", ".csv") or not (settings.size or settings.totals.file):
             raise InputError("Give --size or totals.file, and an --out that ends in .parquet or .csv.")
-        from workers import people_files
+        from workers.people import people_files
 
         people = people_files.draw_people(model, settings, seed)
         people_files.write_people(people, draft)
@@ -100,7 +100,7 @@ def evaluate(
     """Score synthetic people against a reference. --set takes weight and ignore."""
     with reporting(debug):
         from models.population.settings import SurveyLayout
-        from workers import people_files
+        from workers.people import people_files
 
         found = people_files.evaluate(synthetic, reference, survey, _settings(SurveyLayout, overrides or []))
     shown = (
@@ -112,8 +112,8 @@ def evaluate(
 
 
 def _settings(model: type[Chosen], overrides: Sequence[str]) -> Chosen:
-    from orchestrator import yaml_file
-    from orchestrator.entries import from_overrides, merge, nest
+    from orchestrator.loading import yaml_file
+    from orchestrator.loading.entries import from_overrides, merge, nest
 
     problems: list[str] = []
     entries = merge(from_overrides([it.removeprefix("population.") for it in overrides], problems))

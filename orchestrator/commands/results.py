@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from models.errors import InputError
+from orchestrator.commands.exits import AsJson, Debug, exit_for, reporting
 from orchestrator.commands.runs import show_summary
-from orchestrator.exits import AsJson, Debug, exit_for, reporting
 
 if TYPE_CHECKING:
-    from orchestrator.finished_run import FinishedRun
+    from orchestrator.results.finished_run import FinishedRun
 
 app = typer.Typer()
 RUN_HELP = "A run's folder, or its id. RUN:VARIANT picks one variant."
@@ -31,7 +31,7 @@ def match(
     """Place a finished run's virtual sensors again, without simulating."""
     with reporting(debug):
         finished = _open(run)
-        from orchestrator.rematch import rematch
+        from orchestrator.results.rematch import rematch
 
         summary = rematch(finished, overrides or [], out.resolve(), lambda text: typer.echo(text, err=True))
         show_summary(summary, out.resolve(), as_json)
@@ -47,9 +47,10 @@ def compare(
     debug: Debug = False,
 ) -> None:
     """Show and map how two runs differ, beside the noise between their replications."""
-    from orchestrator import comparison, keys
+    from orchestrator.cache import keys
     from orchestrator.machine import read_machine
     from orchestrator.report import change_map
+    from orchestrator.results import comparison
 
     with reporting(debug):
         if out and out.suffix.lower() != ".html":
@@ -74,8 +75,8 @@ def summary(run: str) -> None:
 @app.command(hidden=True)
 def network(run: str) -> None:
     """Print the network of a run's variant as networkx's node-link JSON."""
-    from orchestrator.contents import sumo_folder
-    from workers.node_link import node_link
+    from orchestrator.results.contents import sumo_folder
+    from workers.exports.node_link import node_link
     from workers.sumo.file_names import NETWORK
 
     with reporting(debug=False):
@@ -84,7 +85,7 @@ def network(run: str) -> None:
 
 
 def _open(run: str) -> "FinishedRun":
-    from orchestrator.finished_run import FinishedRun
     from orchestrator.machine import read_machine
+    from orchestrator.results.finished_run import FinishedRun
 
     return FinishedRun(run, read_machine().home)

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from models.errors import InputError
-from orchestrator.exits import AsJson, Debug, exit_for, interrupt_on_signals, reporting
+from orchestrator.commands.exits import AsJson, Debug, exit_for, interrupt_on_signals, reporting
 
 if TYPE_CHECKING:
-    from orchestrator.desk import Desk
+    from orchestrator.client.desk import Desk
     from orchestrator.order import Order
     from orchestrator.queue.runs import Run
 
@@ -49,7 +49,7 @@ def submit(
     debug: Debug = False,
 ) -> None:
     """Run scenarios, on the daemon if there is one, and print a summary of each."""
-    from orchestrator import intake, submission
+    from orchestrator.client import intake, submission
     from orchestrator.machine import read_machine
 
     interrupt_on_signals()
@@ -66,8 +66,8 @@ def submit(
 @app.command()
 def validate(scenarios: Scenarios, overrides: Overrides = None, day: Day = None, debug: Debug = False) -> None:
     """Check scenarios or schedules, and the files that they name, without running anything."""
-    from orchestrator import intake
     from orchestrator.batches.schedules import holds_schedules, read_schedules
+    from orchestrator.client import intake
     from orchestrator.machine import read_machine
 
     with reporting(debug):
@@ -90,7 +90,7 @@ def status(
     debug: Debug = False,
 ) -> None:
     """Show a run, or the queue and the latest runs."""
-    from orchestrator import status_screen
+    from orchestrator.display import status_screen
 
     with reporting(debug):
         desk = _desk()
@@ -109,7 +109,7 @@ def logs(
     debug: Debug = False,
 ) -> None:
     """Print a run's log."""
-    from orchestrator.following import read_on
+    from orchestrator.client.following import read_on
 
     with reporting(debug):
         desk, offset = _desk(), 0
@@ -144,8 +144,8 @@ def fetch(
     debug: Debug = False,
 ) -> None:
     """Wait for a run, get its results and print its summary, as `submit` would have."""
-    from orchestrator.following import follow
-    from orchestrator.progress import Progress
+    from orchestrator.client.following import follow
+    from orchestrator.display.progress import Progress
 
     with reporting(debug):
         desk = _desk()
@@ -156,13 +156,13 @@ def fetch(
 
 
 def show_summary(summary: dict[str, Any], folder: Path, as_json: bool) -> None:
-    from orchestrator import screen
+    from orchestrator.display import screen
 
     typer.echo(json.dumps(summary | {"folder": str(folder)}) if as_json else f"\n{screen.describe(summary, folder)}")
 
 
 def _orders(paths: list[Path], overrides: list[str] | None, day: datetime | None, priority: int = 0) -> list["Order"]:
-    from orchestrator import yaml_file
+    from orchestrator.loading import yaml_file
     from orchestrator.order import Order
 
     problems: list[str] = []
@@ -177,14 +177,14 @@ def _orders(paths: list[Path], overrides: list[str] | None, day: datetime | None
 
 
 def _desk() -> "Desk":
-    from orchestrator.desk import desk_for
+    from orchestrator.client.desk import desk_for
     from orchestrator.machine import read_machine
 
     return desk_for(read_machine())
 
 
 def _conclude(desk: "Desk", runs: Sequence["Run"], outs: Sequence[Path | None], as_json: bool, debug: bool) -> None:
-    from orchestrator.publishing import SUMMARY
+    from orchestrator.results.publishing import SUMMARY
 
     for run, out in zip(runs, outs, strict=True):
         if debug and run.trace:

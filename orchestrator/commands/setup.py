@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from orchestrator.exits import Debug, Exit, interrupt_on_signals, reporting
+from orchestrator.commands.exits import Debug, Exit, interrupt_on_signals, reporting
 
 app = typer.Typer()
 SHIPPED = Path(__file__).parent.with_name("scenarios")
@@ -17,7 +17,7 @@ SCHEMA = "scenario.schema.json"
 @app.command()
 def init(folder: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path(), debug: Debug = False) -> None:
     """Write the shipped scenarios and their JSON Schema into DIR/scenarios. Nothing is overwritten."""
-    from orchestrator.schema import json_schema
+    from orchestrator.loading.schema import json_schema
 
     files = {it.relative_to(SHIPPED): it.read_bytes() for it in sorted(SHIPPED.rglob("*")) if it.is_file()}
     files[Path(SCHEMA)] = json.dumps(json_schema(), indent=1).encode()
@@ -37,7 +37,7 @@ def init(folder: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path(), debu
 @app.command()
 def schema(markdown: Annotated[bool, typer.Option("--markdown", help="As the manual's reference.")] = False) -> None:
     """Print the JSON Schema of scenario files."""
-    from orchestrator.schema import json_schema, reference
+    from orchestrator.loading.schema import json_schema, reference
 
     typer.echo(reference() if markdown else json.dumps(json_schema(), indent=1))
 
@@ -45,7 +45,7 @@ def schema(markdown: Annotated[bool, typer.Option("--markdown", help="As the man
 @app.command()
 def doctor() -> None:
     """Check the installation, the home, the daemon and Ray, and say how to mend what is broken."""
-    from orchestrator.doctor import findings
+    from orchestrator.commands.doctor import findings
 
     interrupt_on_signals()
     is_sound = True

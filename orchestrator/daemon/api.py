@@ -14,8 +14,9 @@ from fastapi.responses import StreamingResponse
 from fastapi.security import HTTPBearer
 from pydantic import Field, StringConstraints
 
-from orchestrator import disk, intake
+from orchestrator import disk
 from orchestrator.batches.ledger import Ledger
+from orchestrator.client import intake
 from orchestrator.daemon.context import Daemon
 from orchestrator.order import Order
 from orchestrator.queue.runs import LogPart, Overview, Run

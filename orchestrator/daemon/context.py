@@ -6,8 +6,8 @@ from typing import Annotated
 from fastapi import Depends, Request
 
 from orchestrator.batches.clock import Clock
+from orchestrator.client.desk import HomeDesk
 from orchestrator.daemon.keeper import Keeper
-from orchestrator.desk import HomeDesk
 from orchestrator.machine import Machine
 
 

@@ -11,7 +11,7 @@ from typing import Any
 
 from models.errors import InputError
 from orchestrator import processes
-from orchestrator.exits import Exit
+from orchestrator.commands.exits import Exit
 
 READY_FILE = "engine.json"
 LONGEST_PAUSE_S = 30

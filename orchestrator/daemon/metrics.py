@@ -10,12 +10,12 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Histo
 from prometheus_client.registry import Collector
 from prometheus_client.utils import floatToGoString
 
-from orchestrator import stages
 from orchestrator.batches.ledger import Ledger
 from orchestrator.daemon.context import Context
+from orchestrator.planning import stages
+from orchestrator.planning.steps import Stage
 from orchestrator.queue import tallies
 from orchestrator.queue.runs import ACTIVE, State
-from orchestrator.steps import Stage
 
 STAGES = sorted({it.name for it in vars(stages).values() if isinstance(it, Stage)})
 BY_STAGE = {

@@ -7,11 +7,11 @@ from fastapi.responses import FileResponse, PlainTextResponse, RedirectResponse,
 
 from models.settings import DAY_S
 from orchestrator.batches.ledger import Ledger
+from orchestrator.client.following import read_on
 from orchestrator.daemon import access
 from orchestrator.daemon.context import Daemon
 from orchestrator.daemon.templates import page
-from orchestrator.following import read_on
-from orchestrator.publishing import REPORT
+from orchestrator.results.publishing import REPORT
 
 router = APIRouter(include_in_schema=False)
 RUNS_SHOWN = 50

@@ -16,14 +16,14 @@ import psutil
 
 from models.errors import InputError, RunError
 from orchestrator import disk, processes
+from orchestrator.cache.store import file_sizes
+from orchestrator.commands.exits import Exit
 from orchestrator.daemon.keeper import READY_FILE
 from orchestrator.engine.cluster import Cluster
 from orchestrator.engine.loop import Engine
-from orchestrator.exits import Exit
 from orchestrator.machine import Machine, read_machine
 from orchestrator.queue import presence
 from orchestrator.queue.history import History
-from orchestrator.store import file_sizes
 
 VITAL = ("gcs_server", "raylet")
 STOP_WITHIN_S = 15

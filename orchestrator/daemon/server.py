@@ -10,12 +10,13 @@ import uvicorn
 from filelock import Timeout
 
 from models.errors import InputError, RunError
-from orchestrator import chores, retention, tokens
+from orchestrator import chores, tokens
 from orchestrator.batches.clock import Clock
+from orchestrator.cache import retention
+from orchestrator.client.desk import ADDRESS_FILE, HomeDesk
 from orchestrator.daemon.app import make_app
 from orchestrator.daemon.context import Context
 from orchestrator.daemon.keeper import Keeper
-from orchestrator.desk import ADDRESS_FILE, HomeDesk
 from orchestrator.machine import Machine
 from orchestrator.queue import presence
 from orchestrator.queue.history import History

@@ -5,7 +5,7 @@ from pathlib import Path
 import jinja2
 from starlette.responses import HTMLResponse
 
-from orchestrator import status_screen
+from orchestrator.display import status_screen
 from orchestrator.report.page import ASSETS
 
 TEMPLATES = jinja2.Environment(

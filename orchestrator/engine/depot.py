@@ -9,7 +9,7 @@ from typing import Any
 import ray
 
 from orchestrator import disk
-from orchestrator.store import Artifact, Store
+from orchestrator.cache.store import Artifact, Store
 from workers.job import Facts
 
 CHUNK_BYTES = 4 * 2**20

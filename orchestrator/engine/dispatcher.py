@@ -10,13 +10,13 @@ from functools import partial
 from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING
 
+from orchestrator.cache.outcomes import Failure, Outcome, Outcomes
+from orchestrator.cache.store import Artifact, Store
 from orchestrator.engine import in_process
 from orchestrator.engine.journal import Journal
 from orchestrator.engine.request import Request
-from orchestrator.outcomes import Failure, Outcome, Outcomes
+from orchestrator.planning.steps import Step
 from orchestrator.queue.tallies import Tallies
-from orchestrator.steps import Step
-from orchestrator.store import Artifact, Store
 
 if TYPE_CHECKING:
     from orchestrator.engine.tasks import Workers

@@ -9,22 +9,23 @@ from dataclasses import dataclass
 from tenacity import Retrying, retry_if_exception, stop_after_attempt, wait_incrementing
 
 from models.errors import InputError, RunError
-from orchestrator import disk, retention
-from orchestrator.contents import contents_of
+from orchestrator import disk
+from orchestrator.cache import retention
+from orchestrator.cache.outcomes import Failure, Outcomes
+from orchestrator.cache.store import Store
 from orchestrator.engine.dispatcher import Dispatcher
 from orchestrator.engine.journal import Journal
-from orchestrator.key_figures import key_figures
+from orchestrator.loading.scenario_file import load_variants
 from orchestrator.machine import Machine
 from orchestrator.order import Order
-from orchestrator.outcomes import Failure, Outcomes
-from orchestrator.plan import Plan
+from orchestrator.planning.plan import Plan
+from orchestrator.planning.steps import Step
 from orchestrator.queue.history import CANCELLED, Ending, History
 from orchestrator.queue.tallies import Tallies
-from orchestrator.run_folder import write_run
-from orchestrator.scenario_file import load_variants
-from orchestrator.steps import Step
-from orchestrator.store import Store
-from orchestrator.summary import summarise
+from orchestrator.results.contents import contents_of
+from orchestrator.results.key_figures import key_figures
+from orchestrator.results.run_folder import write_run
+from orchestrator.results.summary import summarise
 from workers.file_tree import FileTree
 
 # These share one interpreter with the dispatcher, which more of them at once would only slow down.

@@ -3,9 +3,9 @@
 import threading
 from collections.abc import Callable, Mapping
 
-from orchestrator.outcomes import Outcome, run_stage
-from orchestrator.steps import Step
-from orchestrator.store import Artifact, Store
+from orchestrator.cache.outcomes import Outcome, run_stage
+from orchestrator.cache.store import Artifact, Store
+from orchestrator.planning.steps import Step
 
 
 def start(

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from orchestrator.outcomes import Failure, Outcome
+from orchestrator.cache.outcomes import Failure, Outcome
+from orchestrator.planning.steps import Step
 from orchestrator.queue import logs
 from orchestrator.queue.runs import Activity, Run
-from orchestrator.steps import Step
 
 MOST_ACTIVITIES = 20
 

@@ -5,17 +5,17 @@ import threading
 import time
 from contextlib import ExitStack, suppress
 
+from orchestrator.cache.store import Store
 from orchestrator.engine.cluster import Cluster, ray_session
 from orchestrator.engine.dispatcher import Dispatcher, seniority
 from orchestrator.engine.execution import Execution
 from orchestrator.engine.journal import Journal
 from orchestrator.machine import Machine
 from orchestrator.order import Order
-from orchestrator.plan import Plan
+from orchestrator.planning.plan import Plan
 from orchestrator.queue.history import Ending, History
 from orchestrator.queue.runs import Run
 from orchestrator.queue.tallies import Tallies
-from orchestrator.store import Store
 from workers.file_tree import FileTree
 from workers.sumo import programs
 

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from concurrent.futures import Future
 from graphlib import TopologicalSorter
 
+from orchestrator.cache.outcomes import Failure, Outcome, Outcomes
 from orchestrator.engine.journal import Journal
-from orchestrator.outcomes import Failure, Outcome, Outcomes
-from orchestrator.steps import Step
+from orchestrator.planning.steps import Step
 
 MOST_LIGHT_STEPS = 6
 """More are worth the start of Ray."""

@@ -14,12 +14,12 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from models.errors import KilledError, RunError
 from models.settings import HOUR_S
-from orchestrator import keys, retention
+from orchestrator.cache import keys, retention
+from orchestrator.cache.outcomes import Failure, Outcome, failure_of, run_stage
+from orchestrator.cache.store import Artifact, Store
 from orchestrator.engine.depot import Depot, Report, deliver, fetch
 from orchestrator.machine import Machine
-from orchestrator.outcomes import Failure, Outcome, failure_of, run_stage
-from orchestrator.steps import Stage, Step
-from orchestrator.store import Artifact, Store
+from orchestrator.planning.steps import Stage, Step
 
 REPORT_EVERY_S = 0.25
 DEPOT_THREADS = 8

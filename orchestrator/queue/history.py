@@ -10,11 +10,11 @@ from typing import Any
 
 from models.errors import InputError, RunError
 from orchestrator.order import Order
-from orchestrator.publishing import scratch_of
 from orchestrator.queue import logs, presence
 from orchestrator.queue.database import Database
 from orchestrator.queue.runs import Overview, Run, State
 from orchestrator.queue.snapshots import Snapshots
+from orchestrator.results.publishing import scratch_of
 
 COLUMNS = ", ".join(Run.model_fields)
 IS_ACTIVE = "state IN ('queued', 'running')"

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from models.errors import InputError
-from orchestrator import keys
+from orchestrator.cache import keys
 from orchestrator.order import Order
 from workers.file_tree import FileTree
 

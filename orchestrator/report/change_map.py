@@ -11,9 +11,9 @@ import pandas as pd
 
 from models.arrays import Floats
 from models.settings import METRES_PER_DEGREE
-from orchestrator.finished_run import Side
 from orchestrator.report.page import TEMPLATES
-from orchestrator.summary import Summary
+from orchestrator.results.finished_run import Side
+from orchestrator.results.summary import Summary
 
 MOST_MAPS = 10
 MORE, FEWER = "#d55e00", "#0072b2"

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from models import tables
-from orchestrator.summary import Summary
+from orchestrator.results.summary import Summary
 
 MOST_POINTS = 4000
 LAST_GEH = 12

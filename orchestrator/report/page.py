@@ -13,10 +13,10 @@ from pathlib import Path
 import jinja2
 from markupsafe import Markup
 
-from orchestrator import figures
-from orchestrator.contents import Contents
+from orchestrator.display import figures
 from orchestrator.report.charts import chart_data, stage_times
-from orchestrator.summary import Summary
+from orchestrator.results.contents import Contents
+from orchestrator.results.summary import Summary
 
 MOST_BYTES = 9_000_000
 """For all that is drawn, and its tables. That leaves the page under 10 MB."""

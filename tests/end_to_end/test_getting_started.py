@@ -7,7 +7,7 @@ import pytest
 from ruamel.yaml import YAML
 
 from models.errors import InputError
-from orchestrator.schema import json_schema, reference
+from orchestrator.loading.schema import json_schema, reference
 from tests.support import ROOT, orchestrator, run_steps, write
 
 

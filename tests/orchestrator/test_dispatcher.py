@@ -6,12 +6,12 @@ from types import SimpleNamespace
 
 import pytest
 
-from orchestrator import stages
+from orchestrator.cache.store import Artifact
 from orchestrator.engine.dispatcher import Dispatcher
 from orchestrator.engine.journal import Journal
+from orchestrator.planning import stages
+from orchestrator.planning.steps import Step
 from orchestrator.queue.tallies import Tallies
-from orchestrator.steps import Step
-from orchestrator.store import Artifact
 
 
 class Cores:

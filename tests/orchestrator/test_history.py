@@ -6,13 +6,13 @@ from pathlib import Path
 import pytest
 
 from models.errors import InputError, RunError
-from orchestrator import retention
 from orchestrator.batches.ledger import Ledger
+from orchestrator.cache import retention
+from orchestrator.cache.store import MANIFEST, Store
 from orchestrator.machine import Machine
 from orchestrator.order import Order
-from orchestrator.queue import database, logs, presence
+from orchestrator.queue import database, logs, presence, tallies
 from orchestrator.queue.history import MOST_RESTARTS, Ending, History, NewRun
-from orchestrator.store import MANIFEST, Store
 from tests.support import ROOT, write
 
 
@@ -89,3 +89,14 @@ def test_gc_takes_the_least_recently_used_and_spares_what_an_unfinished_run_need
     assert {it.name for it in store.root.iterdir()} == {"needed", "drafts"}
     assert {it.stem for it in (*tmp_path.glob("logs/*"), *tmp_path.glob("inputs/*/*"))} == {"waiting"}
     assert result.exists()
+
+
+def test_tallies_outlive_a_transaction_that_fails(tmp_path):
+    database, counted = History(tmp_path).database, tallies.Tallies()
+    counted.add("retries", "simulate", 2)
+    with pytest.raises(sqlite3.OperationalError), counted.saving(database):
+        database.execute("SELECT * FROM nowhere")
+    counted.add("retries", "simulate")
+    with counted.saving(database):
+        pass
+    assert tallies.saved(database) == {("retries", "simulate"): 3} and not counted

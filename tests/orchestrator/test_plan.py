@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from orchestrator import keys
+from orchestrator.cache import keys
 from tests.support import ROOT, plan_of, write
 
 NAMUR = ROOT / "scenarios/namur_100k.yaml"

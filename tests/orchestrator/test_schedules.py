@@ -11,7 +11,7 @@ from orchestrator.batches.clock import Clock
 from orchestrator.batches.drift import has_drifted
 from orchestrator.batches.ledger import Ledger
 from orchestrator.batches.schedules import Schedule, read_schedules
-from orchestrator.dates import fill_in
+from orchestrator.loading.dates import fill_in
 from orchestrator.machine import Machine
 from orchestrator.queue.history import IS_ACTIVE, Ending, History
 from tests.support import ROOT, variants_of, write

@@ -4,8 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from models.errors import InputError
-from orchestrator.steps import Source
-from orchestrator.store import Store
+from orchestrator.cache.store import Store
+from orchestrator.planning.steps import Source
 from tests.support import write
 
 

@@ -12,8 +12,8 @@ from models.population.model import PopulationModel
 from models.population.settings import ModelSettings, TotalsLayout
 from models.population.training import Trainer
 from tests.support import run_steps, write
+from workers.people.totals_file import read_totals
 from workers.sumo.network_file import read_network
-from workers.totals_file import read_totals
 
 WEST, EAST, FAR = shapely.box(-50, -50, 370, 800), shapely.box(380, -50, 800, 800), shapely.box(9000, 0, 9100, 100)
 

@@ -5,7 +5,7 @@ import pytest
 from models.errors import InputError
 from models.population.roles import with_roles
 from models.population.settings import PopulationSettings
-from workers.survey_file import read_survey
+from workers.people.survey_file import read_survey
 
 HEADER = "person_id,age,employment,licence,cars,weight,commune"
 ROWS = ["1,34,employed,yes,1,1.5,Wépion", "2,8,,,1,2.25,007", "3,71,retired,no,0,0.5,NA"] * 7

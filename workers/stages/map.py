@@ -10,9 +10,9 @@ from models.arrays import Floats
 from models.road_graph import RoadGraph
 from models.sensors.traffic import Traffic
 from models.settings import HOUR_S
-from workers.geojson import write_features
+from workers.exports.geojson import write_features
+from workers.exports.views import listed, write_view
 from workers.job import Facts, Job
-from workers.views import listed, write_view
 
 MOST_FRAMES = 48
 JAMS = 10

@@ -14,7 +14,7 @@ from models.sensors.edits import edited
 from models.sensors.settings import MatchingSettings
 from models.sensors.study import Study
 from models.sensors.traffic import Traffic
-from workers import sensor_exports
+from workers.exports.sensors import write_sensor_files, write_sensor_view
 from workers.job import Facts, Job
 
 
@@ -49,9 +49,9 @@ def match(job: Job, *, settings: MatchingSettings, meso: bool, seed: int) -> Fac
     virtual = study.table(sensors["sensor_id"])
     tables.write(job.output, "virtual_sensors", virtual)
     chosen = virtual.filter(pc.field("method") == settings.method)
-    sensor_exports.export(job, chosen, traffic, meso=meso)
+    write_sensor_files(job, chosen, traffic, meso=meso)
     firsts: dict[str, Ints] = {method: placement.edge[0] for method, placement in study.placements.items()}
-    sensor_exports.write_sensor_view(job, chosen, firsts, own, traffic, study.unseen)
+    write_sensor_view(job, chosen, firsts, own, traffic, study.unseen)
     return {"methods": study.methods(), "trade_off": study.trade_off()}
 
 

@@ -21,11 +21,11 @@ from models.population.model import PopulationModel
 from models.population.roles import with_roles
 from models.population.settings import DiaryLayout, Roles, SurveyLayout, TotalsLayout, ZoneProperties
 from models.road_graph import RoadGraph
-from workers.diaries_file import read_diaries
 from workers.job import Facts, Job
-from workers.survey_file import OUR_COLUMNS, read_survey
-from workers.totals_file import read_totals
-from workers.zones_file import read_zones
+from workers.people.diaries_file import read_diaries
+from workers.people.survey_file import OUR_COLUMNS, read_survey
+from workers.people.totals_file import read_totals
+from workers.people.zones_file import read_zones
 
 
 def populate(

@@ -8,7 +8,7 @@ from models.population.model import PopulationModel
 from models.population.settings import ModelSettings, SurveyLayout
 from models.population.training import Trainer
 from workers.job import Facts, Job
-from workers.survey_file import read_survey
+from workers.people.survey_file import read_survey
 
 MODEL = "model.safetensors"
 DEMONSTRATION = (

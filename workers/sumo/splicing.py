@@ -11,11 +11,12 @@ from workers.sumo.file_names import EDGE_DATA, TRIP_INFO, VEHICLE_ROUTES
 from workers.sumo.xml_files import is_closed
 
 ORDERED_BY = {
-    EDGE_DATA: ("interval", "begin"),
-    VEHICLE_ROUTES: ("vehicle", "arrival"),
-    TRIP_INFO: ("tripinfo", "arrival"),
+    EDGE_DATA: ("interval", ["begin"]),
+    VEHICLE_ROUTES: ("vehicle", ["arrival"]),
+    # Its `arrival` is -1 for a vehicle that teleports past its last edge.
+    TRIP_INFO: ("tripinfo", ["depart", "duration"]),
 }
-"""Each file's elements, and the time by which SUMO writes them. Those without one come last."""
+"""Each file's elements, and what adds up to the time by which SUMO writes them. Those without one come last."""
 
 
 def splice(folders: Sequence[Path], meetings_s: Sequence[float], target: Path) -> None:
@@ -30,23 +31,24 @@ def splice(folders: Sequence[Path], meetings_s: Sequence[float], target: Path) -
                     if begin_s is None:
                         whole.seek(whole.truncate(stop))
                     else:
-                        with memoryview(text) as view:
-                            whole.write(view[_position(text, *order, begin_s) : stop])
+                        with memoryview(text)[_position(text, *order, begin_s) : stop] as part:
+                            whole.write(part)
                         (folder / name).unlink()
     for name in ORDERED_BY:
         (folders[0] / name).replace(target / name)
 
 
-def _position(text: mmap.mmap, tag: str, attribute: str, time_s: float) -> int:
+def _position(text: mmap.mmap, tag: str, attributes: Sequence[str], time_s: float) -> int:
     """The start of the line with the first element at or after that time, or else with the root's end."""
     opening, end = f"\n    <{tag} ".encode(), text.rfind(b"\n</")
+    times = re.compile(rf' (?:{"|".join(attributes)})="([\d.]+)"'.encode())
 
     def next_line(at: int) -> int:
         return found if (found := text.find(opening, at)) >= 0 else end
 
     def time_after(at: int) -> float:
         line = next_line(at)
-        found = re.search(rf' {attribute}="([\d.]+)"'.encode(), text[line : text.find(b">", line)])
-        return float(found[1]) if found else math.inf
+        found = times.findall(text[line : text.find(b">", line)])
+        return sum(map(float, found)) if found else math.inf
 
     return next_line(bisect_left(range(end), time_s, key=time_after)) + 1

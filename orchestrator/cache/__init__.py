@@ -1,0 +1,1 @@
+"""Artifacts: their keys, building them, and how long they are kept."""

@@ -1,0 +1,1 @@
+"""Handing runs to an engine, here or elsewhere, and following them."""

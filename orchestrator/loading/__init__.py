@@ -1,0 +1,1 @@
+"""From a scenario file and `--set` to checked variants."""

@@ -1,0 +1,1 @@
+"""From variants to the steps that they take."""

@@ -1,0 +1,1 @@
+"""Reading what describes a city's people, and writing synthetic ones."""
