@@ -91,7 +91,9 @@ class Feedback:
         worst = np.sort(worst[lost_s[worst] > WORTH_A_DETOUR_S])
         costs = taste.costs(self._graph, self._delays, self._vehicles.sum(axis=0).astype(float), 0.5, rng)
         origins, destinations = (end[worst] for end in pool.ends)
-        paths = Router(self._graph, costs).route(origins, destinations, start_s[worst], costs + jam_s, times.period_s)
+        paths = Router(self._graph, costs, len(worst)).route(
+            origins, destinations, start_s[worst], costs + jam_s, times.period_s
+        )
         return pool.with_alternatives(
             self._graph, worst, routes_of(self._graph, origins, [np.arange(len(worst))], [paths])
         )

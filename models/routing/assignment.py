@@ -49,7 +49,7 @@ def assign(
     if len(origins) == 0:
         return Routes(np.zeros(1, np.int64), np.zeros(0, np.int32))
     delays = Delays(graph)
-    router = None if taste else Router(graph, delays.empty_s, threads)
+    router = None if taste else Router(graph, delays.empty_s, len(origins), threads)
     start_s = depart_s - depart_s.min()
     period_s = max(PERIOD_S, float(start_s.max()) / MAX_PERIODS)
     load = np.zeros((int(start_s.max() / period_s) + 2, len(delays.empty_s)), dtype=np.float32)
@@ -72,7 +72,10 @@ def assign(
         judged_s = times_s
         if taste is not None:
             costs = taste.costs(graph, delays, load.sum(axis=0), index / len(batches), rng)
-            router, judged_s = Router(graph, costs, threads), times_s + (costs - delays.empty_s).astype(np.float32)
+            router, judged_s = (
+                Router(graph, costs, len(batch), threads),
+                times_s + (costs - delays.empty_s).astype(np.float32),
+            )
         assert router is not None
         paths[index] = router.route(origins[batch], destinations[batch], start_s[batch], judged_s, period_s)
         np.add.at(load, (paths[index].periods, paths[index].turns), np.float32(1))

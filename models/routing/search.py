@@ -1,20 +1,26 @@
 """Quickest paths under times that change through the day: A* with landmarks (Goldberg and Harrelson)."""
 
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numba
 import numpy as np
-from scipy.sparse.csgraph import connected_components, dijkstra
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
 
 from models.arrays import Floats, Ints, offsets_of
 from models.road_graph import RoadGraph
 
-LANDMARKS = 16
-UNREACHABLE_S = 1e7
+LANDMARK_STEP, MOST_LANDMARKS, TRIPS_A_LANDMARK = 8, 32, 150
+"""More landmarks make each search quicker, but take time to measure. Eight fill one of the processor's vectors."""
+FARTHEST, UNREACHABLE = 10_000, 30_000
+"""Times to and from landmarks are kept as 16-bit steps, since a search mostly waits for them to come from memory."""
 TRIPS_AT_ONCE = 500
 BRANCHES = 4
 """Of each entry in the heap."""
+TICKS_A_SECOND, EDGE_BITS, NO_ENTRY = 1024, 24, 2**62
+"""An entry in the heap is one number: a time in ticks, and below that an edge."""
 
 
 @dataclass(frozen=True)
@@ -28,114 +34,148 @@ class Paths:
 
 
 class Router:
-    def __init__(self, graph: RoadGraph, least_s: Floats, threads: int = 1) -> None:
-        """`least_s` is a time for each turn that no later search may undercut."""
-        self._graph, self._threads = graph, threads
-        self._first_turn = offsets_of(np.bincount(graph.turns.from_edge, minlength=graph.edge_count))
-        forward = graph.matrix(least_s)
-        backward = forward.T.tocsr()
-        parts = connected_components(forward, connection="strong")[1]
-        remoteness = np.where(parts == np.bincount(parts).argmax(), np.inf, -1.0)
-        columns = []
-        for _ in range(LANDMARKS):
-            landmark = int(remoteness.argmax())
-            away, back = (np.minimum(dijkstra(it, indices=[landmark])[0], UNREACHABLE_S) for it in (forward, backward))
-            remoteness = np.minimum(remoteness, away + back)
-            columns += [-away, back]
-        # By the triangle inequality, max(bounds[a] - bounds[b]) never exceeds the time from a to b.
-        self._bounds = np.column_stack(columns).astype(np.float32)
+    def __init__(self, graph: RoadGraph, least_s: Floats, trips: int, threads: int = 1) -> None:
+        """`least_s` is a time for each turn that no later search may undercut. About so many `trips` will follow."""
+        assert graph.edge_count < 2**EDGE_BITS
+        self._graph, self._threads, forward = graph, threads, graph.matrix(least_s)
+        self._arcs = _arcs(graph.turns.from_edge, graph.turns.to_edge, graph.edge_count)
+        count = LANDMARK_STEP * max(1, min(trips // TRIPS_A_LANDMARK, MOST_LANDMARKS) // LANDMARK_STEP)
+        landmarks = _outskirts(graph.midpoints, forward, count)
+        with ThreadPoolExecutor(threads) as pool:
+            away_s, back_s = times_s = np.array(
+                [list(pool.map(_timer(it), landmarks)) for it in (forward, forward.T.tocsr())]
+            )
+        self._step_s = float(times_s.max(where=np.isfinite(times_s), initial=0)) / FARTHEST or 1.0
+        # By the triangle inequality, max(bounds[a] - bounds[b]) - 1 never exceeds the steps from a to b.
+        bounds = np.clip(np.concatenate((-away_s, back_s)) / self._step_s, -UNREACHABLE, UNREACHABLE)
+        self._bounds = np.ascontiguousarray(bounds.astype(np.int16).T)
 
     def route(self, origins: Ints, destinations: Ints, start_s: Floats, times_s: Floats, period_s: float) -> Paths:
         """`times_s` is (periods, turns), and `start_s` counts from the start of its first period."""
-        turns, times_s = self._graph.turns, np.ascontiguousarray(times_s, dtype=np.float32)
-        network = (self._first_turn, turns.from_edge.astype(np.int32), turns.to_edge.astype(np.int32), self._bounds)
-        ends, start_s = np.array([origins, destinations], np.int64), start_s + self._graph.free_flow_s[origins]
+        network = *self._arcs, self._bounds, self._step_s, np.ascontiguousarray(times_s, np.float32), float(period_s)
+        ends, start_s = np.array([origins, destinations], np.uint32), start_s + self._graph.free_flow_s[origins]
 
         def search(first: int) -> tuple[Ints, Ints, Ints]:
             part = slice(first, first + TRIPS_AT_ONCE)
-            return _search(*network, times_s, float(period_s), ends[0, part], ends[1, part], start_s[part])
+            return _search(*network, ends[0, part], ends[1, part], start_s[part])[:3]
 
         with ThreadPoolExecutor(self._threads) as pool:
             found = pool.map(search, range(0, len(origins) or 1, TRIPS_AT_ONCE))
             return Paths(*map(np.concatenate, zip(*found, strict=True)))
 
 
-@numba.njit(cache=True, fastmath=True)
-def _at_least(bounds: Floats, edge: np.int64, target: np.int64) -> float:
-    bound = np.float32(0)
-    for column in range(2 * LANDMARKS):
-        bound = max(bound, bounds[edge, column] - bounds[target, column])
-    return float(bound)
+def _arcs(from_edge: Ints, to_edge: Ints, edges: int) -> tuple[Ints, Ints, Ints]:
+    first_turn = offsets_of(np.bincount(from_edge, minlength=edges))
+    return first_turn.astype(np.uint32), from_edge.astype(np.uint32), to_edge.astype(np.uint32)
+
+
+def _outskirts(xy: Floats, links: "csr_array[np.float64]", count: int) -> list[int]:
+    """Edges that reach most others, each as far as can be from the middle and from those before it."""
+    parts = connected_components(links, connection="strong")[1]
+    core = np.flatnonzero(parts == np.bincount(parts).argmax())
+    places, chosen = xy[core, 0] + 1j * xy[core, 1], []
+    remoteness = np.abs(places - places.mean())
+    for _ in range(count):
+        chosen.append(int(remoteness.argmax()))
+        remoteness = np.minimum(remoteness, np.abs(places - places[chosen[-1]]))
+    return [int(core[it]) for it in chosen]
+
+
+def _timer(links: "csr_array[np.float64]") -> Callable[[int], Floats]:
+    """From an edge to the times to all others: a search without bounds, for a target that does not exist."""
+    edges, turns = links.shape[0], links.tocoo()
+    network = (
+        *_arcs(turns.row, turns.col, edges),
+        np.zeros((edges, 0), np.int16),
+        1.0,
+        turns.data[None].astype(np.float32),
+    )
+    nowhere = np.array([edges], np.uint32)
+    return lambda edge: _search(*network, 1.0, np.array([edge], np.uint32), nowhere, np.zeros(1))[3]
 
 
 @numba.njit(cache=True)
-def _push(keys: Floats, edges: Ints, size: int, key: float, edge: np.int64) -> None:
-    while size and key < keys[(size - 1) // BRANCHES]:
-        parent = (size - 1) // BRANCHES
-        keys[size], edges[size], size = keys[parent], edges[parent], parent
-    keys[size], edges[size] = key, edge
+def _push(heap: Ints, size: int, entry: int) -> None:
+    while size and entry < heap[(size - 1) // BRANCHES]:
+        heap[size], size = heap[(size - 1) // BRANCHES], (size - 1) // BRANCHES
+    heap[size] = entry
 
 
 @numba.njit(cache=True)
-def _drop_least(keys: Floats, edges: Ints, size: int) -> None:
-    """`size` is what is left."""
+def _replace_least(heap: Ints, size: int, entry: int) -> None:
     place = 0
     while BRANCHES * place + 1 < size:
         least = first = BRANCHES * place + 1
         for child in range(first + 1, min(first + BRANCHES, size)):
-            if keys[child] < keys[least]:
-                least = child
-        if keys[size] <= keys[least]:
+            least = child if heap[child] < heap[least] else least
+        if entry <= heap[least]:
             break
-        keys[place], edges[place], place = keys[least], edges[least], least
-    keys[place], edges[place] = keys[size], edges[size]
+        heap[place], place = heap[least], least
+    heap[place] = entry
 
 
-@numba.njit(cache=True, nogil=True)
+@numba.njit(cache=True, nogil=True, error_model="numpy")
 def _search(
     first_turn: Ints,
     from_edge: Ints,
     to_edge: Ints,
-    bounds: Floats,
+    bounds: Ints,
+    step_s: float,
     times_s: Floats,
     period_s: float,
     origins: Ints,
     destinations: Ints,
     start_s: Floats,
-) -> tuple[Ints, Ints, Ints]:
-    last_period = len(times_s) - 1
-    reached_s = np.zeros(len(bounds))
-    came_by = np.zeros(len(bounds), np.int32)
-    # Marking edges with the trip's number saves clearing the arrays for each search.
-    seen_by, settled_by = np.full(len(bounds), -1), np.full(len(bounds), -1)
-    sizes = np.full(len(origins), -1)
-    keys, frontier = np.zeros(len(to_edge) + 1), np.zeros(len(to_edge) + 1, np.int32)
-    turns, periods = [np.int32(0)][:0], [np.int32(0)][:0]
+) -> tuple[Ints, Ints, Ints, Floats]:
+    """The fields of `Paths`, and the times to the edges that were seen."""
+    edges, last_period = len(bounds), len(times_s) - 1
+    driven_s, remaining_s = np.full(edges, np.inf, np.float32), np.empty(edges, np.float32)
+    # A mark is twice the number of the last trip to see the edge, and one more once that has gone on from it.
+    # That saves clearing the arrays for each search.
+    marks, came_by = np.zeros(edges, np.int32), np.empty(edges, np.int32)
+    heap, sizes = np.empty(2 * len(to_edge) + 1, np.int64), np.empty(len(origins), np.int64)
+    found, filled = np.empty(2 * edges, np.int32), 0
     for trip in range(len(origins)):
-        origin, target = origins[trip], destinations[trip]
-        reached_s[origin], seen_by[origin], frontier[0], waiting = start_s[trip], trip, origin, 1
-        while waiting and settled_by[target] != trip:
-            edge, waiting = np.int64(frontier[0]), waiting - 1
-            _drop_least(keys, frontier, waiting)
-            if settled_by[edge] == trip:
-                continue
-            settled_by[edge] = trip
-            period = min(int(reached_s[edge] / period_s), last_period)
-            for turn in range(first_turn[edge], first_turn[edge + 1]):
-                onto, time_s = np.int64(to_edge[turn]), reached_s[edge] + times_s[period, turn]
-                if seen_by[onto] != trip or (time_s < reached_s[onto] and settled_by[onto] != trip):
-                    reached_s[onto], came_by[onto], seen_by[onto] = time_s, turn, trip
-                    remaining_s = _at_least(bounds, onto, target)
-                    if remaining_s < UNREACHABLE_S / 2:
-                        _push(keys, frontier, waiting, time_s + remaining_s, onto)
+        origin, target, seen = origins[trip], destinations[trip], 2 * trip + 2
+        driven_s[origin], marks[origin], edge, waiting, sizes[trip] = 0, seen, origin, 0, -1
+        while edge != target:
+            # The best way on is mostly the next to be taken, and so is kept out of the heap.
+            best = NO_ENTRY
+            if marks[edge] == seen:
+                marks[edge] += 1
+                period = min(int((start_s[trip] + driven_s[edge]) / period_s), last_period)
+                for turn in range(first_turn[edge], first_turn[edge + 1]):
+                    onto, time_s = to_edge[turn], driven_s[edge] + times_s[period, turn]
+                    if marks[onto] < seen:
+                        steps = np.int16(1)
+                        for column in range(bounds.shape[1]):
+                            steps = max(steps, np.int16(bounds[onto, column] - bounds[target, column]))
+                        if steps > FARTHEST + 1:
+                            continue
+                        remaining_s[onto] = (steps - 1) * step_s
+                    elif time_s >= driven_s[onto]:
+                        continue
+                    driven_s[onto], came_by[onto], marks[onto] = time_s, turn, seen
+                    entry = int((time_s + remaining_s[onto]) * TICKS_A_SECOND) << EDGE_BITS | int(onto)
+                    if best != NO_ENTRY:
+                        assert waiting < len(heap)
+                        _push(heap, waiting, max(best, entry))
                         waiting += 1
-        if settled_by[target] == trip:
-            backwards, edge = [np.int32(0)][:0], target
+                    best = min(best, entry)
+            if waiting and heap[0] < best:
+                least, waiting = heap[0], waiting - (best == NO_ENTRY)
+                _replace_least(heap, waiting, heap[waiting] if best == NO_ENTRY else best)
+                best = least
+            if best == NO_ENTRY:
+                break
+            edge = np.uint32(best % 2**EDGE_BITS)
+        else:
+            sizes[trip] = 0
             while edge != origin:
-                backwards.append(came_by[edge])
-                edge = from_edge[came_by[edge]]
-            sizes[trip] = len(backwards)
-            while backwards:
-                turns.append(backwards.pop())
-                periods.append(np.int32(min(int(reached_s[from_edge[turns[-1]]] / period_s), last_period)))
-    return sizes, np.array(turns), np.array(periods)
+                edge, sizes[trip] = from_edge[came_by[edge]], sizes[trip] + 1
+            filled, edge = filled + 2 * sizes[trip], target
+            found = found if filled <= len(found) else np.concatenate((found, found))
+            for place in range(filled - 2, filled - 2 - 2 * sizes[trip], -2):
+                found[place], edge = came_by[edge], from_edge[came_by[edge]]
+                found[place + 1] = min(int((start_s[trip] + driven_s[edge]) / period_s), last_period)
+    return sizes, found[:filled:2], found[1:filled:2], driven_s
