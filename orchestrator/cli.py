@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from orchestrator import garbage
 from orchestrator.commands import counts, daemon, population, results, runs, setup
 
 app = typer.Typer(
@@ -33,4 +34,4 @@ def _options(
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version and exit.")
     ] = False,
 ) -> None:
-    pass
+    garbage.collect_less_often()

@@ -4,7 +4,7 @@ import csv
 import io
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 import pandas as pd
@@ -19,7 +19,7 @@ from workers.text import decoded
 MAX_BYTES = 500_000_000
 MAX_COLUMNS = 20_000
 HEADER_WITHIN_ROWS = 30
-ROWS_AT_ONCE = 100_000
+ROWS_AT_ONCE = 2000
 SEPARATORS = ",;\t|"
 WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
@@ -87,9 +87,11 @@ def _sheets(content: bytes) -> list[Reading]:
 def _separations(name: str, content: bytes) -> list[Reading]:
     if not (text := decoded(content) or "").strip():
         raise InputError(f"{name} is empty or is not text. Save it as CSV in UTF-8.")
+    content = text.encode()
 
     def rows(separator: str) -> Iterator[list[str]]:
-        return csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+        lines = io.TextIOWrapper(io.BytesIO(content), "utf-8", newline="")
+        return csv.reader(lines, delimiter=separator, skipinitialspace=True)
 
     return [partial(rows, separator) for separator in SEPARATORS]
 
@@ -110,11 +112,21 @@ def _under_header(name: str, readings: list[Reading], expected: Sequence[str]) -
     _, header = next(rows)
     if len(header) > MAX_COLUMNS:
         raise InputError(f"{name} has {len(header):,} columns; the limit is {MAX_COLUMNS:,}.")
-    parts = [pd.DataFrame(columns=range(len(header)), dtype="str")]
-    while chunk := list(islice(rows, ROWS_AT_ONCE)):
-        for number, cells in chunk:
-            if len(cells) > len(header) and any(cell.strip() for cell in cells[len(header) :]):
-                raise InputError(f"{name}, row {number}: {len(cells)} cells under {len(header)} column names.")
-        by_row = {number: (cells + [""] * len(header))[: len(header)] for number, cells in chunk if cells != header}
-        parts.append(pd.DataFrame(list(by_row.values()), index=list(by_row), dtype="str"))
-    return pd.concat(parts).set_axis(header, axis=1)
+    return _table(name, header, rows)
+
+
+def _table(name: str, header: list[str], rows: Iterator[tuple[int, list[str]]]) -> pd.DataFrame:
+    """Short rows are filled up, and repetitions of the header left out."""
+    width, numbers, parts = len(header), list[int](), []
+    while chunk := dict(islice(rows, ROWS_AT_ONCE)):
+        for number, cells in [it for it in chunk.items() if len(it[1]) != width or it[1] == header]:
+            if any(cell.strip() for cell in cells[width:]):
+                raise InputError(f"{name}, row {number}: {len(cells)} cells under {width} column names.")
+            if cells == header:
+                del chunk[number]
+            else:
+                chunk[number] = (cells + [""] * width)[:width]
+        numbers += chunk
+        parts.append(pa.array(list(chain.from_iterable(chunk.values())), pa.large_string()))
+    flat = pd.array(pa.chunked_array(parts, pa.large_string()).combine_chunks(), "str")
+    return pd.DataFrame({column: flat[column::width] for column in range(width)}, numbers).set_axis(header, axis=1)

@@ -1,6 +1,5 @@
 """How a step ended, and running one step against the store."""
 
-import gc
 import importlib
 import shutil
 import traceback
@@ -9,13 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from models.errors import CrashError, InputError, RunError
-from orchestrator import disk
+from orchestrator import disk, garbage
 from orchestrator.cache.store import Artifact, Store
 from orchestrator.planning.steps import Stage
 from workers.job import Facts, Job
-
-ALLOCATIONS_BETWEEN_COLLECTIONS = 200_000
-"""With Python's 700, a stage that reads a large file spends a fifth of its time looking for cycles."""
 
 
 @dataclass(frozen=True)
@@ -57,7 +53,7 @@ def run_stage(
         return made | {"notices": list(dict.fromkeys(job.notices + made.get("notices", [])))}
 
     report(0, "")
-    gc.set_threshold(ALLOCATIONS_BETWEEN_COLLECTIONS)
+    garbage.collect_less_often()
     try:
         return store.build(key, fill)
     except Exception as error:

@@ -7,6 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 
 from models.errors import InputError
+from models.road_graph import RoadGraph
 from models.sensors.settings import MatchingSettings
 from models.settings import Settings
 from orchestrator.cache import keys
@@ -42,12 +43,12 @@ def rematch(run: FinishedRun, overrides: Sequence[str], out: Path, say: Callable
     fingerprint = keys.digest(run.summary["fingerprint"], code, [(it.origin["name"], it.settings) for it in wanted])
     check_target(out, fingerprint)
     summary: Summary = run.summary | {"failures": [], "simulations": [], "stages": []}
-    contents, variants, reopened = Contents(), [], dict[str, Reopened]()
+    contents, variants, reopened, graphs = Contents(), [], dict[str, Reopened](), dict[str, RoadGraph]()
     with TemporaryDirectory() as scratch:
         for name, it in zip(sweep.names_of([it.values for it in wanted]), wanted, strict=True):
             old, scenario = it.origin["name"], it.origin["scenario"]
             if old not in reopened:
-                reopened[old] = reopen(run, it.origin, Path(mkdtemp(dir=scratch)), say)
+                reopened[old] = reopen(run, it.origin, Path(mkdtemp(dir=scratch)), graphs, say)
             source, started = reopened[old], time.monotonic()
             job = Job(source.inputs, Path(mkdtemp(dir=scratch)), source.facts)
             meso, seed = scenario["simulation"]["mode"] == "meso", seed_for(scenario["seed"], "match")

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from models import tables
 from models.errors import InputError
 from models.road_graph import RoadGraph
+from orchestrator.cache import keys
 from orchestrator.results.contents import TABLES, journeys_file, sumo_folder
 from orchestrator.results.finished_run import FinishedRun
 from orchestrator.results.summary import Summary
@@ -30,9 +31,14 @@ class Reopened:
     tables: list[tuple[str, Path, int | None]] = field(default_factory=list)
 
 
-def reopen(run: FinishedRun, variant: Summary, folder: Path, say: Callable[[str], None]) -> Reopened:
-    first_day = sumo_folder(variant["name"], 0)
-    graph, reopened = read_network(run.file(first_day / NETWORK))[0], Reopened(Path(mkdtemp(dir=folder)))
+def reopen(
+    run: FinishedRun, variant: Summary, folder: Path, graphs: dict[str, RoadGraph], say: Callable[[str], None]
+) -> Reopened:
+    """`graphs` has the networks that were read for other variants, by their file's digest."""
+    network = run.file(sumo_folder(variant["name"], 0) / NETWORK)
+    if (digest := keys.file_digest(network)) not in graphs:
+        graphs[digest] = read_network(network)[0]
+    graph, reopened = graphs[digest], Reopened(Path(mkdtemp(dir=folder)))
     graph.save(folder)
     reopened.inputs = {"network": folder, "sensors": folder}
     reopened.facts = {"network": variant["network"] | {"notices": variant["notices"]}, "sensors": variant["sensors"]}
