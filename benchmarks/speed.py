@@ -1,8 +1,10 @@
 """Us beside a scripted SUMO toolchain, on two cores: `python benchmarks/speed.py DATA [PART]...`.
 
-The parts are one, replications, namur, routing, tiny, scaling and commands. Each starts with an empty cache.
+The parts are one, replications, namur, windows, routing, tiny, scaling and commands.
+Each starts with an empty cache.
 """
 
+import os
 import re
 import subprocess
 import sys
@@ -11,6 +13,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
+from unittest.mock import patch
 
 import baseline
 import numpy as np
@@ -74,6 +77,34 @@ def namur(data: Path, home: Path) -> None:
         studies.append(Study(home / name, network, home / f"{name}.xml", sensors=200))
     print(ours.summary["status"])
     side_by_side("Nine Namur variants", ours, sorted(studies, key=lambda it: -it.trips.stat().st_size))
+
+
+def windows(data: Path, home: Path) -> None:
+    """A quiet day, a busy one, and one that locks up, each in one piece and in windows."""
+
+    def row(title: str, file: Path) -> list[object]:
+        runs = []
+        for cores in ("1", "2"):
+            with patch.dict(os.environ, ORCHESTRATOR_CPUS=cores):
+                runs.append(race(file, home / f"{file.stem}{cores}").summary)
+        folders = [Path(it["folder"]) for it in runs]
+        tables = [{it.name: keys.file_digest(it) for it in folder.rglob("*.parquet")} for folder in folders]
+        same = tables[0] == tables[1] and runs[0]["simulations"] == runs[1]["simulations"]
+        used = re.findall(r"in (\d+ of \d+) windows", (folders[1] / "sumo/base/0/orchestrator.log").read_text())
+        times = (f"{it['seconds']:.1f} s" for run in runs for it in run["stages"] if it["stage"] == "simulate")
+        day = runs[0]["simulations"][0]
+        return [title, f"{day['mean_time_loss_s']:.0f} s", f"{day['teleports']:,}", *times, *used, same]
+
+    def in_namur(vehicles: int) -> Path:
+        network = {"file": data / "namur/namur_major.osm"}
+        return scenario(home, f"namur{vehicles}", network=network, demand={"vehicles": vehicles})
+
+    cases = {
+        "Brussels": on_brussels(data, home, "quiet"),
+        **{f"Namur, {it:,}": in_namur(it) for it in (75_000, 110_000)},
+    }
+    head = ["Day", "Time loss", "Teleports", "One core", "Two", "Windows used", "The same tables and figures"]
+    print_table(head, (row(*it) for it in cases.items()))
 
 
 def routing(data: Path, home: Path) -> None:
@@ -180,4 +211,4 @@ def commands(data: Path, home: Path) -> None:
 
 
 if __name__ == "__main__":
-    run_parts({part.__name__: part for part in (one, replications, namur, routing, tiny, scaling, commands)})
+    run_parts({part.__name__: part for part in (one, replications, namur, windows, routing, tiny, scaling, commands)})
