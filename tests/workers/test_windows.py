@@ -77,11 +77,17 @@ def test_a_window_that_would_start_in_a_jam_is_left_to_the_one_before(city):
 
 def test_the_day_is_run_in_one_piece_if_a_window_is_killed(city):
     def kill_a_window(state):
-        for process in psutil.process_iter(["cwd", "ppid"]) if state.get("window") == "0" else ():
-            if process.info["cwd"] == str(city) and process.info["ppid"] != psutil.Process().pid:
+        for process in psutil.process_iter(["cwd"]) if state.get("window") == "0" else ():
+            if str(process.info["cwd"]).startswith(f"{city}/"):
                 process.send_signal(signal.SIGKILL)
 
     assert "windows" not in in_windows(day(city, range(0, 120_000, 9)), kill_a_window)
+
+
+def test_there_are_no_more_windows_than_memory_has_room_for():
+    day_s = meetings.milestones(range(0, 86_400))
+    assert len(meetings.choose(day_s, 0, 3600, cores=4, edges=1000)) == 3
+    assert meetings.choose(day_s, 0, 3600, cores=4, edges=psutil.virtual_memory().total) == []
 
 
 def test_the_results_are_the_same_on_any_number_of_cores(city):

@@ -42,7 +42,8 @@ def simulate(
     begin_s, end_s = configuration.time_span(options)
     meetings_s, trips_output = [], {"statistic-output": STATISTICS}
     if meetings.is_divisible(options, backend, demand["milestones_s"]):
-        meetings_s = meetings.choose(demand["milestones_s"], begin_s, interval_s, job.cores)
+        edges = job.facts["network"]["edges"]
+        meetings_s = meetings.choose(demand["milestones_s"], begin_s, interval_s, job.cores, edges)
         # SUMO's own means over the trips are rounded, so those of several windows would not add up to the whole's.
         trips_output = {"tripinfo-output": TRIP_INFO}
     configuration.write_configuration(job.output, options | trips_output, interval_s, job.notices)

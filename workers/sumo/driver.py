@@ -17,16 +17,18 @@ from workers.sumo import stepping
 
 
 def simulate(sumo: Any, command: list[str], meetings_s: list[float], send: stepping.Send) -> None:
-    sumo.start(command + (["--save-state.rng"] if meetings_s else []))
+    def start(*options: str) -> Any:
+        sumo.start([*command, *options])
+        return sumo
+
+    final = None
     if meetings_s:
         from workers.sumo import windows
 
-        if final := windows.simulate(sumo, meetings_s, send):
-            send({"final": final})
-            # The SUMO in this process is still at the begin, and would write that over the windows' outputs.
-            os._exit(0)
-    final = stepping.finish(sumo, send)
-    sumo.close()
+        final = windows.simulate(start, meetings_s, send)
+    if final is None:
+        final = stepping.finish(start(), send)
+        sumo.close()
     send({"final": final})
 
 

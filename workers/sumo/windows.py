@@ -1,20 +1,19 @@
 """One meso simulation on several cores, with the very result that it has on one.
 
 Traffic forgets: a simulation that starts on empty roads soon has every vehicle just where the whole day's has it, to
-the millisecond. So the loaded SUMO is forked into windows of time, each of which starts a little before the one
-before it ends. Where they meet, SUMO's states are compared. If they differ, as in a lasting jam, the later window is
-thrown away and the earlier one goes on in its place.
+the millisecond. So the day is cut into windows of time, each with a SUMO of its own that starts a little before the
+one before it ends. Where they meet, SUMO's states are compared. If they differ, as in a lasting jam, the later window
+is thrown away and the earlier one goes on in its place.
 """
 
 import hashlib
 import multiprocessing
 import os
 import re
-import shutil
 import signal
 import sys
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
@@ -22,16 +21,17 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import psutil
-
 from workers.parentage import end_with_parent
 from workers.sumo import splicing, stepping
 from workers.sumo.stepping import Message, Send
 
 WARM_UP_S = 2400
-LOG = "log"
+LOG, STATE = "orchestrator.window.log", "orchestrator.state.xml"
 ROAD_USERS = re.compile(rb"<(?:rngState|vehicle|device|rem|tlLogic|approaching) [^>]*>")
 QUEUES = re.compile(rb'<vehicles time="(-?\d+)" blockTime="(-?\d+)" value="([^"]*)"')
+
+Start = Callable[..., Any]
+"""Starts SUMO in the current folder, with further options, and gives its module."""
 
 
 @dataclass(frozen=True)
@@ -48,8 +48,8 @@ class Mark:
 class Window:
     """A process that sends its mark at each meeting from its own on, and is told at the later ones whether to go on."""
 
-    def __init__(self, sumo: Any, folder: Path, begin_s: float | None, later_s: Sequence[float], send: Send) -> None:
-        self.folder, self._sumo, self._send = folder, sumo, send
+    def __init__(self, start: Start, folder: Path, begin_s: float | None, later_s: Sequence[float], send: Send) -> None:
+        self.folder, self._start, self._send = folder.absolute(), start, send
         folder.mkdir()
         self.channel, theirs = multiprocessing.Pipe()
         self.process = multiprocessing.get_context("fork").Process(target=self._run, args=(theirs, begin_s, later_s))
@@ -62,7 +62,9 @@ class Window:
 
     def _run(self, channel: Connection, begin_s: float | None, later_s: Sequence[float]) -> None:
         end_with_parent(signal.SIGKILL)
-        self._own_files()
+        self._move_in()
+        # Loading once and forking then is slower: each write would split a huge page that the processes share.
+        self._sumo = self._start("--save-state.rng")
         if begin_s is not None:
             self._skip_to(begin_s - WARM_UP_S)
             stepping.advance(self._sumo, begin_s, lambda _: self._send({}))
@@ -82,13 +84,10 @@ class Window:
             channel.send((final, self._logged()))
         self._sumo.close()
 
-    def _own_files(self) -> None:
-        """Forked processes share their open files, and even their places in them."""
-        for it in psutil.Process().open_files():
-            path = it.path if it.mode == "r" else shutil.copy(it.path, self.folder)
-            own = os.open(path, os.O_RDONLY if it.mode == "r" else os.O_WRONLY)
-            os.lseek(own, it.position, os.SEEK_SET)
-            os.dup2(own, it.fd)
+    def _move_in(self) -> None:
+        for file in filter(Path.is_file, Path.cwd().iterdir()):
+            (self.folder / file.name).symlink_to(file)
+        os.chdir(self.folder)
         with (self.folder / LOG).open("wb") as log:
             for stream in (sys.stdout, sys.stderr):
                 os.dup2(log.fileno(), stream.fileno())
@@ -102,7 +101,7 @@ class Window:
             stepping.advance(sumo, now_s + stepping.STRIDE_S, lambda _: self._send({}))
 
     def _mark(self) -> Mark:
-        now_s, file = self._sumo.simulation.getTime(), self.folder / "state.xml"
+        now_s, file = self._sumo.simulation.getTime(), self.folder / STATE
         self._sumo.simulation.saveState(str(file))
         digest = digest_of(file.read_bytes(), round(1000 * now_s))
         return Mark(now_s, digest, Counter(stepping.totals(self._sumo)), self._logged())
@@ -118,18 +117,16 @@ def digest_of(state: bytes, now_ms: int) -> str:
     return hashlib.sha256(repr((ROAD_USERS.findall(state), held)).encode()).hexdigest()
 
 
-def simulate(sumo: Any, meetings_s: Sequence[float], send: Send) -> Message | None:
-    """The final state, with the outputs in their places. `sumo` itself stays at the begin.
+def simulate(start: Start, meetings_s: Sequence[float], send: Send) -> Message | None:
+    """The final state, with the outputs in their places.
 
-    None if memory is short or a window fails. It is then for `sumo` to run the day, and to say what is wrong with it.
+    None if a window fails. It is then for the caller to run the day in one piece, and to say what is wrong with it.
     """
-    if psutil.virtual_memory().available < (len(meetings_s) + 1) * psutil.Process().memory_info().rss:
-        return None
     with suppress(EOFError, OSError), ExitStack() as stack:
         scratch = Path(stack.enter_context(TemporaryDirectory(dir=".")))
         windows = []
         for number, begin_s in enumerate([None, *meetings_s]):
-            windows.append(Window(sumo, scratch / str(number), begin_s, meetings_s[number:], send))
+            windows.append(Window(start, scratch / str(number), begin_s, meetings_s[number:], send))
             stack.callback(windows[-1].stop)
         return _relay(windows)
     return None
@@ -156,6 +153,6 @@ def _relay(windows: list[Window]) -> Message:
             raise ChildProcessError
     splicing.splice([window.folder for window, _ in chain], [mark.time_s for _, mark in chain[1:]], Path())
     for (window, mark), end in zip(chain, [*log_ends, logged], strict=True):
-        sys.stdout.buffer.write((window.folder / LOG).read_bytes()[mark.logged : end])
+        sys.stdout.buffer.write((window.folder / LOG).read_bytes()[0 if window is windows[0] else mark.logged : end])
     print(f"Simulated in {len(chain)} of {len(windows)} windows side by side.", flush=True)
     return dict(final, totals={name: count + missed[name] for name, count in final["totals"].items()})
