@@ -80,7 +80,7 @@ def namur(data: Path, home: Path) -> None:
 
 
 def windows(data: Path, home: Path) -> None:
-    """A quiet day, a busy one, and one that locks up, each in one piece and in windows."""
+    """A quiet day, a busy one, and one that jams, each in one piece and in windows."""
 
     def row(title: str, file: Path) -> list[object]:
         runs = []
@@ -101,7 +101,7 @@ def windows(data: Path, home: Path) -> None:
 
     cases = {
         "Brussels": on_brussels(data, home, "quiet"),
-        **{f"Namur, {it:,}": in_namur(it) for it in (75_000, 110_000)},
+        **{f"Namur, {it:,}": in_namur(it) for it in (75_000, 100_000)},
     }
     head = ["Day", "Time loss", "Teleports", "One core", "Two", "Windows used", "The same tables and figures"]
     print_table(head, (row(*it) for it in cases.items()))
