@@ -27,6 +27,8 @@ class Study:
     trips: Path
     replications: int = 1
     sensors: int = 369
+    end_s: int = -1
+    """By default, when the last vehicle has arrived."""
 
 
 def sumo(name: str, *arguments: object, folder: Path) -> str:
@@ -65,7 +67,8 @@ def simulate(study: Study, seed: int) -> Path:
     asked = f'period="{INTERVAL_S}" excludeEmpty="true" writeAttributes="{" ".join(MEASURED)}"'
     (folder / "add.xml").write_text(f'<additional><edgeData id="e" file="edges.xml" {asked}/></additional>')
     outputs = ("-a", "add.xml", "--vehroute-output=routes.xml", "--vehroute-output.exit-times")
-    sumo("sumo", "-n", study.network, "-r", "../routes.xml", f"--seed={seed}", *MESO, *outputs, folder=folder)
+    inputs = ("-n", study.network, "-r", "../routes.xml", f"--seed={seed}", f"--end={study.end_s}")
+    sumo("sumo", *inputs, *MESO, *outputs, folder=folder)
     return folder
 
 

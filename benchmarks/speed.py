@@ -41,7 +41,8 @@ def on_brussels(data: Path, home: Path, name: str, routing: str = "free_flow", *
 def side_by_side(title: str, ours: Measured, studies: list[Study]) -> None:
     """The floor is the middle study's simulation without outputs, for each turn that the cores have to take."""
     theirs_s, middle = timed(lambda: baseline.run(studies)), studies[len(studies) // 2]
-    alone_s = timed(lambda: sumo("sumo", "-n", middle.network, "-r", "routes.xml", *MESO, folder=middle.folder))
+    inputs = ("-n", middle.network, "-r", "routes.xml", f"--end={middle.end_s}")
+    alone_s = timed(lambda: sumo("sumo", *inputs, *MESO, folder=middle.folder))
     floor_s = alone_s * max(1, sum(it.replications for it in studies) / baseline.CORES)
     times = (f"{ours.seconds:.0f} s", f"{theirs_s:.0f} s", f"{theirs_s / ours.seconds:.2f}×", f"{floor_s:.0f} s")
     print_table(HEAD, [[title, *times]])
@@ -63,8 +64,17 @@ def replications(data: Path, home: Path) -> None:
 
 
 def namur(data: Path, home: Path) -> None:
+    """On free-flow routes 150,000 trips can jam. Then the jam sets the time, and each side has a jam of its own."""
+    _namur_variants("Six Namur variants that flow", [50_000, 100_000], home / "six")
+    _namur_variants("All nine", [50_000, 100_000, 150_000], home / "nine")
+
+
+def _namur_variants(title: str, vehicles: list[int], home: Path) -> None:
     """One replication each. Only our side has to make the network, the people and the trips."""
-    ours = race(SCENARIOS / "namur_sweep.yaml", home, "replications=1", "demand.routing=free_flow")
+    home.mkdir()
+    sweep = {"demand.vehicles": vehicles}
+    file = scenario(home, "variants", extends=SCENARIOS / "namur_sweep.yaml", replications=1, sweep=sweep)
+    ours = race(file, home, "demand.routing=free_flow")
     folder, studies = Path(ours.summary["folder"]), []
     for name, trips in pd.read_parquet(folder / "trips.parquet").groupby("variant"):
         lines = (
@@ -74,9 +84,9 @@ def namur(data: Path, home: Path) -> None:
         )
         (home / f"{name}.xml").write_text("\n".join(["<routes>", *lines, "</routes>"]))
         network = folder / f"sumo/{name}/0/network.net.xml.gz"
-        studies.append(Study(home / name, network, home / f"{name}.xml", sensors=200))
+        studies.append(Study(home / name, network, home / f"{name}.xml", sensors=200, end_s=86_400))
     print(ours.summary["status"])
-    side_by_side("Nine Namur variants", ours, sorted(studies, key=lambda it: -it.trips.stat().st_size))
+    side_by_side(title, ours, sorted(studies, key=lambda it: -it.trips.stat().st_size))
 
 
 def windows(data: Path, home: Path) -> None:
