@@ -78,12 +78,16 @@ def test_edge_metrics_equal_those_of_plain_sumo(city, tmp_path, options, overrid
 
 
 @pytest.mark.parametrize(
-    ("sumocfg", "status"), [("bologna/run.sumocfg", "healthy"), ("wildau/flow1_Spaet.sumocfg", "unhealthy")]
+    ("sumocfg", "ends_s", "status"),
+    [("bologna/run.sumocfg", [1200], "healthy"), ("wildau/flow1_Spaet.sumocfg", [], "unhealthy")],
 )
-def test_third_party_scenarios_equal_plain_sumo(shared_data, tmp_path, sumocfg, status):
-    scenario = write(tmp_path / "own.yaml", "{name: own, simulation: {interval: 300}}")
-    results = run_without_ray(scenario, tmp_path / "out", f"sumocfg={shared_data / sumocfg}")
-    assert_equals_edge_data(results["edge_metrics"], plain_edge_data(shared_data / sumocfg, tmp_path / "plain", 300))
+def test_third_party_scenarios_equal_plain_sumo(shared_data, tmp_path, sumocfg, ends_s, status):
+    scenario = write(
+        tmp_path / "own.yaml", f"{{name: own, sumocfg: '{shared_data / sumocfg}', simulation.interval: 300}}"
+    )
+    results = run_without_ray(scenario, tmp_path / "out", *(f"simulation.end={it}" for it in ends_s))
+    plain = plain_edge_data(shared_data / sumocfg, tmp_path / "plain", 300, *(f"--end={it}" for it in ends_s))
+    assert_equals_edge_data(results["edge_metrics"], plain)
     assert_turns_add_up(results)
     assert results.summary["status"] == status
 
@@ -177,6 +181,15 @@ def test_vehicles_behind_a_blockage_are_stuck_or_never_inserted(city, tmp_path):
     assert account["planned"] == 41 and account["stuck"] + account["waiting"] + account["discarded"] == 40
     assert min(account["stuck"], account["waiting"], account["discarded"]) > 0
     assert account["worst_edges"][0]["edge_id"] == "left0A0"
+
+
+@pytest.mark.parametrize("overrides", [[], ["simulation.mode=micro"], ["simulation.backend=traci"]])
+@pytest.mark.parametrize("parking", ["true", "false"])
+def test_a_vehicle_at_its_stop_is_not_stuck(city, tmp_path, overrides, parking):
+    stop = f'<stop edge="A0B0" duration="9999" parking="{parking}"/>'
+    scenario = with_files(city, f'<vehicle id="v" depart="0"><route edges="left0A0 A0B0"/>{stop}</vehicle>')
+    account = run_without_ray(scenario, tmp_path / "out", "simulation.end=1000", *overrides).simulation
+    assert (account["running"], account["stuck"], account["status"]) == (1, 0, "healthy")
 
 
 def test_a_simulation_cut_short_by_its_own_teleport_limit_is_not_healthy(city, tmp_path):

@@ -47,5 +47,6 @@ def finish(sumo: Any, send: Send) -> Message:
         "totals": totals(sumo),
         "not_departed": sum(vehicle.getDeparture(it) < 0 for it in vehicle.getLoadedIDList()),
         "waiting_edges": [vehicle.getRoute(it)[0] for it in sumo.simulation.getPendingVehicles()],
-        "at_stops": [it for it in vehicle.getIDList() if vehicle.isStopped(it)],
+        # `isStopped` is always false in meso.
+        "at_stops": [it for it in vehicle.getIDList() if any(stop.arrival >= 0 for stop in vehicle.getStops(it, 1))],
     }
