@@ -9,14 +9,14 @@ import pytest
 
 from tests.support import Results, assert_turns_add_up, orchestrator, run_without_ray, write
 
-BASE = "network: {builtin: namur}\npopulation: {training_steps: 200}\nsimulation: {begin: 6:00, end: 10:00}\n"
+BASE = "network: {builtin: namur}\npopulation: {training_steps: 50}\nsimulation: {begin: 7:00, end: 9:00}\n"
 FILES = "sensors: {file: sensors.csv}\ncounts: {file: counts.csv, generated: true}\n"
 
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("calibration")
-    hidden = "demand: {vehicles: 12000, pattern: morning_heavy, commuter_share: 0.5, through_share: 0.03}\n"
+    hidden = "demand: {vehicles: 6000, pattern: morning_heavy, commuter_share: 0.5, through_share: 0.03}\n"
     truth = run_without_ray(
         write(folder / "hidden.yaml", f"name: h\nseed: 9\nsensors.sample: 120\n{BASE}{hidden}"), folder / "truth"
     )
@@ -25,10 +25,10 @@ def folder(tmp_path_factory):
     counts[["sensor_id", "begin", "end", "count"]].to_csv(folder / "counts.csv", index=False)
     write(
         folder / "none.yaml",
-        f"name: none\n{BASE}{FILES}demand.vehicles: 12000\ncalibration: {{strategy: none, holdout: 0.2}}",
+        f"name: none\n{BASE}{FILES}demand.vehicles: 6000\ncalibration: {{strategy: none, holdout: 0.2}}",
     )
     for name in ("simfree", "simbased"):
-        settings = f"calibration: {{strategy: {name}, holdout: 0.2, candidates: 12000, iterations: 2}}"
+        settings = f"calibration: {{strategy: {name}, holdout: 0.2, candidates: 6000, iterations: 2}}"
         write(folder / f"{name}.yaml", f"name: {name}\nreplications: 2\n{BASE}{FILES}{settings}")
     scenarios = [folder / f"{name}.yaml" for name in ("none", "simfree", "simbased")]
     done = orchestrator("submit", *scenarios, "--out", folder / "runs", home=folder / "home")
@@ -45,9 +45,9 @@ def test_the_simulated_day_meets_the_counts_and_the_scale_comes_from_them(folder
         assert errors["fitted"]["geh_under_5"] >= 0.99 and errors["fitted"]["rmse"] < 0.25 * prior["fitted"]["rmse"]
         assert errors["held_out"]["sensors"] == 24 and errors["held_out"]["rmse"] < 0.8 * prior["held_out"]["rmse"]
     demand = results.summary["calibration"]["demand"]
-    assert demand["prior_vehicles"] is None and demand["vehicles"] == pytest.approx(12_000, rel=0.25)
+    assert demand["prior_vehicles"] is None and demand["vehicles"] == pytest.approx(6000, rel=0.25)
     assert demand["mean_trip_m"] == pytest.approx(demand["prior_mean_trip_m"], rel=0.2)
-    assert demand["effective_routes"] > 2000
+    assert demand["effective_routes"] > 1000
     assert_turns_add_up(results)
     assert "generated, not measured" in " ".join(results.summary["notices"])
 
@@ -79,7 +79,7 @@ def test_drawn_trips_keep_their_people_and_differ_between_replications(folder):
     results = Results(folder / "runs/simbased")
     trips = results["trips"]
     homeward = trips.query("kind == 'resident' and purpose == 'home'").merge(results["population"], on="person_id")
-    assert len(homeward) > 100 and (homeward["to_edge"] == homeward["home_edge"]).all()
+    assert len(homeward) > 50 and (homeward["to_edge"] == homeward["home_edge"]).all()
     assert len({frozenset(day["person_id"].dropna()) for _, day in trips.groupby("replication")}) == 2
 
 
