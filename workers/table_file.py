@@ -42,13 +42,14 @@ def read_table(path: Path, expected: Sequence[str]) -> pd.DataFrame:
             table = _under_header(path.name, readings, expected)
     except (csv.Error, pa.ArrowException, CalamineError, OSError) as error:
         raise InputError(f"{path.name} cannot be read as a table: {error}") from None
-    headers = {column_name(name): str(name).strip() for name in table.columns}
-    table.columns = [column_name(name) for name in table.columns]
+    written = _tidy(pd.Series(table.columns, dtype="str"))
+    headers = {column_name(name): name for name in written}
+    table.columns = [column_name(name) for name in written]
     # A column without a name is a saved index, or lies beyond a trailing separator.
     table = table.loc[:, table.columns != ""]
     if repeated := sorted(set(table.columns[table.columns.duplicated()])):
         raise InputError(f"{path.name} has more than one column called {', '.join(repeated)}.")
-    table = table.apply(lambda column: column.str.strip())
+    table = table.apply(_tidy)
     filled: pd.DataFrame = table[(table != "").any(axis=1)]
     filled.attrs["headers"] = headers
     return filled
@@ -62,6 +63,13 @@ def require_columns(path: Path, table: pd.DataFrame, names: Sequence[str]) -> No
 def _instead(name: str, table: pd.DataFrame) -> str:
     near = did_you_mean(name, table.columns)
     return near.replace("Did you mean", "Is it") if near else f" It has: {', '.join(table.columns[:20])}."
+
+
+def _tidy(texts: pd.Series) -> pd.Series:
+    """Texts that look the same are the same, whatever their kind of accents and spaces."""
+    if not texts.str.isascii().all():
+        texts = texts.str.normalize("NFC").str.replace("\u00a0", " ")
+    return texts.str.strip()
 
 
 def _parquet(content: bytes) -> pd.DataFrame:

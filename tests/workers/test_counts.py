@@ -70,6 +70,13 @@ def test_every_layout_gives_the_same_counts_and_missing_is_never_zero(city, layo
     np.testing.assert_allclose(observations.counts, EXPECTED)
 
 
+@pytest.mark.parametrize("layout", ["long", "wide by sensor"])
+def test_an_id_is_the_same_with_another_kind_of_accent_and_space(city, layout):
+    text, mapping = LAYOUTS[layout]
+    observations, _ = counts_of(city, text.replace("007", "Rue\u0301\u00a01"), mapping, SENSORS.replace("007", "Rué 1"))
+    np.testing.assert_allclose(observations.counts, EXPECTED)
+
+
 @pytest.mark.parametrize("name", ["counts.xlsx", "counts.parquet"])
 def test_excel_and_parquet_with_real_dates(city, name):
     table = pd.DataFrame({"sensor_id": ["007", "007", "NA"], "count": [120, 60, 40]})
