@@ -1,6 +1,7 @@
 """The base of every group of settings, and the value types that they share."""
 
 import re
+import unicodedata
 from typing import Annotated, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema
@@ -30,7 +31,7 @@ class Settings(BaseModel):
 
 def column_name(text: object) -> str:
     """Columns of users' tables are known by this form of their name, however it is spelt."""
-    return re.sub(r"[\s-]+", "_", str(text).strip("\ufeff").strip().casefold())
+    return re.sub(r"[\s-]+", "_", unicodedata.normalize("NFC", str(text)).strip("\ufeff").strip().casefold())
 
 
 def clock_to_seconds(value: object) -> object:

@@ -42,9 +42,8 @@ def read_table(path: Path, expected: Sequence[str]) -> pd.DataFrame:
             table = _under_header(path.name, readings, expected)
     except (csv.Error, pa.ArrowException, CalamineError, OSError) as error:
         raise InputError(f"{path.name} cannot be read as a table: {error}") from None
-    written = _tidy(pd.Series(table.columns, dtype="str"))
-    headers = {column_name(name): name for name in written}
-    table.columns = [column_name(name) for name in written]
+    headers = {column_name(name): name for name in _tidy(pd.Series(table.columns, dtype="str"))}
+    table.columns = [column_name(name) for name in table.columns]
     # A column without a name is a saved index, or lies beyond a trailing separator.
     table = table.loc[:, table.columns != ""]
     if repeated := sorted(set(table.columns[table.columns.duplicated()])):

@@ -77,6 +77,12 @@ def test_an_id_is_the_same_with_another_kind_of_accent_and_space(city, layout):
     np.testing.assert_allclose(observations.counts, EXPECTED)
 
 
+@pytest.mark.parametrize("header", ["débit", "de\u0301bit"])
+def test_a_declared_column_is_found_with_either_kind_of_accent(city, header):
+    observations, _ = counts_of(city, LONG.replace("count", header), "columns: {count: de\u0301bit}")
+    np.testing.assert_allclose(observations.counts, EXPECTED)
+
+
 @pytest.mark.parametrize("name", ["counts.xlsx", "counts.parquet"])
 def test_excel_and_parquet_with_real_dates(city, name):
     table = pd.DataFrame({"sensor_id": ["007", "007", "NA"], "count": [120, 60, 40]})
